@@ -1,0 +1,1 @@
+//! Writes lowered IR as Vulkan SPIR-V.

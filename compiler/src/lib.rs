@@ -1,0 +1,1 @@
+//! Compiles OpenCL programs to Vulkan SPIR-V.

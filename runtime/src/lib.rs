@@ -1,0 +1,1 @@
+//! OpenCL's objects, on Vulkan.

@@ -1,0 +1,1 @@
+//! Black-box tests and benchmarks, through the ICD loader.
