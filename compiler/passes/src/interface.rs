@@ -1,0 +1,120 @@
+//! The contract between a kernel's code and the runtime that launches it.
+
+use serde::{Deserialize, Serialize};
+
+/// A `cl_image_format`. The Vulkan format must hold the channels in memory order as R, G, B and A,
+/// with the channel type's numeric format, no sRGB and no swizzle: the code does the rest. Packed
+/// types must give red, green and blue.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct ImageFormat {
+    pub channel_order: u32,
+    pub channel_type: u32,
+}
+
+/// What a variant knows of one argument.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Known {
+    #[default]
+    Nothing,
+    /// At least the size of a local argument. Required for those.
+    LocalBytes(u32),
+    /// Required for an image.
+    Image(ImageFormat),
+    /// The bytes of a value of up to eight bytes, or, for a sampler, the bits of OpenCL C's
+    /// `CLK_` constants. Required for a sampler.
+    Value(u64),
+}
+
+/// What one piece of code for a kernel is specialised on.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Variant {
+    /// The size of the dispatch's work-groups, which is less than the enqueued size in a remainder.
+    pub local_size: [u32; 3],
+    /// The launch is one dispatch of uniform work-groups, with no offset and no global size of
+    /// 2³¹ or more.
+    pub simple_range: bool,
+    /// One for each parameter.
+    pub arguments: Vec<Known>,
+}
+
+/// What the runtime puts in a field. Numbers are little-endian.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub enum Source {
+    /// The bytes of a value argument, or the `u64` device address of a buffer argument.
+    Argument(u32),
+    /// A `u32` of an image argument: 0 width, 1 height, 2 depth, 3 array size; 1 if it has none.
+    ImageExtent {
+        argument: u32,
+        axis: u8,
+    },
+    /// A `u32`.
+    WorkDimensions,
+    /// A `u32`: the groups of this dispatch along an axis.
+    DispatchGroups(u8),
+    /// A `u64`: the launch's, as are the next two.
+    GlobalOffset(u8),
+    GlobalSize(u8),
+    GroupCount(u8),
+    /// A `u64`: the launch's id of this dispatch's first group.
+    FirstGroup(u8),
+    /// A `u32`.
+    EnqueuedLocalSize(u8),
+    /// The `u64` address of the program's data.
+    ProgramData,
+    /// The `u64` address of the launch's printf buffer.
+    PrintfBuffer,
+    /// The `u64` address of [`Layout::scratch_bytes`] for each work-item of this dispatch, aligned
+    /// to 256 bytes.
+    Scratch,
+    /// The `u64` address of a `u32`, which the kernel sets to 1 if the driver cut a loop short.
+    LoopStatus,
+    /// The `u64` address of the block's bytes from [`Layout::push_bytes`] on, aligned to 16.
+    Overflow,
+    /// A `u32` that is zero.
+    Zero,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Field {
+    pub source: Source,
+    pub offset: u32,
+}
+
+/// An image in descriptor set 0. A 1D buffer image is a texel buffer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Binding {
+    pub argument: u32,
+    /// A storage image or texel buffer, rather than a sampled image or uniform texel buffer.
+    pub storage: bool,
+}
+
+/// What a kernel may do to some memory.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Usage {
+    pub reads: bool,
+    pub writes: bool,
+}
+
+/// How to launch a piece of code.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Layout {
+    /// The fields of the parameter block that the code uses.
+    pub fields: Vec<Field>,
+    /// The size of the block, a multiple of four.
+    pub block_bytes: u32,
+    /// How much of the block's start goes in push constants. See [`Source::Overflow`].
+    pub push_bytes: u32,
+    /// The index of each is its binding number.
+    pub bindings: Vec<Binding>,
+    /// What happens to each argument's buffer or image.
+    pub arguments: Vec<Usage>,
+    /// What happens to the program's data.
+    pub program_data: Usage,
+    /// What happens through pointers of unknown origin, which may lead to any memory.
+    pub indirect: Usage,
+    /// The local memory of a work-group, local arguments included.
+    pub local_bytes: u64,
+    /// The private memory of a work-item that is not in registers or scratch.
+    pub private_bytes: u64,
+    pub scratch_bytes: u64,
+}

@@ -1,0 +1,160 @@
+//! Programs: compiled for one target, and immutable.
+
+use std::sync::{Arc, OnceLock};
+
+use clinker_ir::{Kernel, Module, Target};
+use clinker_passes::{Footprint, Layout, ProgramData, Variant};
+use serde::{Deserialize, Serialize};
+
+use crate::unit::{self, Unit};
+use crate::{BUILD, Error, Input};
+
+/// A `cl_program_binary_type`. This is part of the binary format.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum ProgramKind {
+    Object,
+    Library,
+    Executable,
+}
+
+/// The code for one variant of a kernel. Its entry point is `main`.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Code {
+    pub spirv: Vec<u32>,
+    pub layout: Layout,
+}
+
+pub struct Program {
+    pub(crate) kind: ProgramKind,
+    pub(crate) target: Target,
+    pub(crate) units: Vec<Arc<Unit>>,
+    pub(crate) module: Module,
+    log: String,
+    data: ProgramData,
+    footprints: Vec<Footprint>,
+    digest: OnceLock<[u8; 32]>,
+}
+
+impl Program {
+    /// `clBuildProgram`.
+    pub fn build(input: Input, options: &str, target: &Target) -> Result<Self, Error> {
+        Self::translate(ProgramKind::Executable, input, options, target)
+    }
+
+    /// `clCompileProgram`.
+    pub fn compile(input: Input, options: &str, target: &Target) -> Result<Self, Error> {
+        Self::translate(ProgramKind::Object, input, options, target)
+    }
+
+    /// `clLinkProgram`, and `clBuildProgram` on a binary that is not an executable.
+    pub fn link(programs: &[&Self], options: &str, target: &Target) -> Result<Self, Error> {
+        let library = unit::creates_library(options)?;
+        let kind = if library {
+            ProgramKind::Library
+        } else {
+            ProgramKind::Executable
+        };
+        let units = programs
+            .iter()
+            .flat_map(|program| program.units.clone())
+            .collect();
+        let module = clinker_passes::link(programs.iter().map(|program| program.module.clone()))?;
+        Self::new(kind, units, module, target)
+    }
+
+    /// Checks the options of `clBuildProgram` for a binary that is an executable already.
+    pub fn check_build_options(_options: &str) -> Result<(), Error> {
+        Ok(())
+    }
+
+    fn translate(
+        kind: ProgramKind,
+        input: Input,
+        options: &str,
+        target: &Target,
+    ) -> Result<Self, Error> {
+        let translation = unit::translate(input, options, kind == ProgramKind::Executable, target)?;
+        let program = Self::new(
+            kind,
+            vec![Arc::new(translation.unit)],
+            translation.module,
+            target,
+        )?;
+        Ok(Self {
+            log: translation.log,
+            ..program
+        })
+    }
+
+    pub(crate) fn new(
+        kind: ProgramKind,
+        units: Vec<Arc<Unit>>,
+        module: Module,
+        target: &Target,
+    ) -> Result<Self, Error> {
+        let (footprints, data) = match kind {
+            ProgramKind::Executable => (
+                clinker_passes::check_executable(&module)?,
+                ProgramData::new(&module),
+            ),
+            _ => Default::default(),
+        };
+        let (log, digest) = Default::default();
+        Ok(Self {
+            kind,
+            target: target.clone(),
+            units,
+            module,
+            log,
+            data,
+            footprints,
+            digest,
+        })
+    }
+
+    pub fn kind(&self) -> ProgramKind {
+        self.kind
+    }
+
+    /// The warnings.
+    pub fn log(&self) -> &str {
+        &self.log
+    }
+
+    pub fn kernels(&self) -> &[Kernel] {
+        &self.module.kernels
+    }
+
+    /// The memory that a kernel of an executable needs, by its index in [`Self::kernels`].
+    pub fn footprint(&self, kernel: usize) -> Footprint {
+        self.footprints[kernel]
+    }
+
+    /// The variables and constants of an executable.
+    pub fn data(&self) -> &ProgramData {
+        &self.data
+    }
+
+    /// The IR, which displays as text.
+    pub fn module(&self) -> &Module {
+        &self.module
+    }
+
+    /// A hash of all that the code depends on, but for the kernel and the variant.
+    pub fn digest(&self) -> &[u8; 32] {
+        self.digest.get_or_init(|| {
+            let units: Vec<&Unit> = self.units.iter().map(|unit| &**unit).collect();
+            blake3::hash(&crate::binary::encode(&(BUILD, &self.target, units))).into()
+        })
+    }
+
+    /// Makes the code for a kernel of an executable. Any number of threads may do so at once.
+    pub fn generate(&self, _kernel: usize, _variant: &Variant) -> Result<Code, Error> {
+        Err(Error::Internal("this build has no back end".to_owned()))
+    }
+
+    /// The text of the IR that [`Self::generate`] makes its code from.
+    pub fn lowered_text(&self, _kernel: usize, _variant: &Variant) -> Result<String, Error> {
+        Err(Error::Internal("this build has no back end".to_owned()))
+    }
+}
