@@ -275,6 +275,19 @@ operations! {
         ImageRead = "image_read",
         /// Takes an image, three coordinates and four channels, all as for `ImageRead`.
         ImageWrite = "image_write",
+
+        /// After lowering: a 64-bit value of any type from two `i32`, the low one first.
+        Join = "join",
+        /// After lowering: half of the bits of an `f64`, as is `HighWord`.
+        LowWord = "low_word",
+        HighWord = "high_word",
+        /// After lowering: the `f16` in the low bits of an `i32`.
+        HalfFromBits = "half_from_bits",
+        /// After lowering: the bits of an `f16` in an `i32` whose others are zero.
+        HalfToBits = "half_to_bits",
+        /// After lowering: takes a slot and an `i32` index, and gives a pointer to that element,
+        /// for one access. The access gives the type of the elements, and the slot's space.
+        Element = "element",
     }
 
     /// Takes a pointer and gives 1 to 16 lanes of one type.
@@ -292,9 +305,10 @@ operations! {
     Input(BuiltIn, u32),
     /// After lowering: the `i32` at an offset in the push constants.
     PushConstant(u32),
-    /// After lowering: takes a slot or local variable and an `i32` index, and gives a pointer to
-    /// that element. The type of the accesses through it is the type of the elements.
-    Element,
+    /// After lowering: loads an `i8` or `i16`, and extends it with zeros to an `i32`.
+    LoadNarrow(Access, Type),
+    /// After lowering: stores the low bits of an `i32` as an `i8` or `i16`.
+    StoreNarrow(Access, Type),
 }
 
 impl Op {
@@ -310,13 +324,15 @@ impl Op {
     pub fn results(self, operand: impl Fn(usize) -> Type) -> Option<(Type, usize)> {
         use Op::*;
         Some(match self {
-            Load(_) | Call(_) | Argument { .. } => return None,
+            Load(_) | Call(_) | Argument { .. } | Join => return None,
             _ if self.is_conversion() => return None,
             _ if self.is_comparison() => (Type::Bool, 1),
-            Store(_) | Atomic(AtomicOp::Store, _) | ImageWrite => (Type::I32, 0),
+            Store(_) | StoreNarrow(..) | Atomic(AtomicOp::Store, _) | ImageWrite => (Type::I32, 0),
             Fence | Barrier | SubGroupBarrier => (Type::I32, 0),
             SubGroupBallot | ImageRead => (Type::I32, 4),
             SpaceOf | Input(..) | PushConstant(_) => (Type::I32, 1),
+            LowWord | HighWord | HalfToBits | LoadNarrow(..) => (Type::I32, 1),
+            HalfFromBits => (Type::F16, 1),
             UnpackHalf => (Type::F32, 1),
             Query(query) => (query.result_type(), 1),
             Select | Atomic(..) => (operand(1), 1),
@@ -350,8 +366,8 @@ impl Op {
     pub fn has_effect(self) -> bool {
         use Op::*;
         match self {
-            Load(access) => access.volatile,
-            Store(_) | Atomic(..) | Call(_) | ImageWrite => true,
+            Load(access) | LoadNarrow(access, _) => access.volatile,
+            Store(_) | StoreNarrow(..) | Atomic(..) | Call(_) | ImageWrite => true,
             Fence | Barrier | SubGroupBarrier => true,
             _ => false,
         }
@@ -362,13 +378,17 @@ impl Op {
     pub fn is_pure(self) -> bool {
         use Op::*;
         !self.has_effect()
-            && !matches!(self, Load(_) | ImageRead | SubGroupShuffle | SubGroupBallot)
+            && !matches!(
+                self,
+                Load(_) | LoadNarrow(..) | ImageRead | SubGroupShuffle | SubGroupBallot
+            )
     }
 
     /// The space of the memory that the first operand points to, if the operation touches it.
     pub fn space(self) -> Option<Space> {
         match self {
             Self::Load(access) | Self::Store(access) => Some(access.space),
+            Self::LoadNarrow(access, _) | Self::StoreNarrow(access, _) => Some(access.space),
             Self::Atomic(_, space) => Some(space),
             _ => None,
         }

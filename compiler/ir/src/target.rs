@@ -21,7 +21,9 @@ pub struct FloatSupport {
     pub denormals: bool,
     /// `Fma` rounds once.
     pub fused: bool,
-    /// Atomic addition works on buffers and on local memory.
+    /// `FDiv` and `Sqrt` are correctly rounded over the whole range.
+    pub exact_divide: bool,
+    /// Atomic addition works on buffers and on local memory. Needs the explicit local layout.
     pub atomic_add: bool,
 }
 
@@ -56,8 +58,10 @@ pub struct Target {
     pub float64: FloatSupport,
     /// Doubles are computed with integers. `float64.native` is then false.
     pub emulate_float64: bool,
-    /// 64-bit integer atomics on buffers and on local memory.
+    /// 64-bit integer atomics on buffers and on local memory. Needs the explicit local layout.
     pub atomics64: bool,
+    /// `Exp2` is within 2 ULP everywhere, and right for infinities and NaNs.
+    pub accurate_exp2: bool,
     /// `shaderIntegerDotProduct`.
     pub integer_dot_product: bool,
     /// `vulkanMemoryModel`.
@@ -93,6 +97,7 @@ impl Target {
             float64: FloatSupport::default(),
             emulate_float64: false,
             atomics64: false,
+            accurate_exp2: false,
             integer_dot_product: false,
             memory_model: false,
             explicit_local_layout: false,
@@ -118,6 +123,7 @@ impl Target {
             preserve_denormals: false,
             denormals: true,
             fused: true,
+            exact_divide: false,
             atomic_add: true,
         };
         Self {
@@ -136,9 +142,13 @@ impl Target {
                 denormals: false,
                 ..float
             },
-            float64: float,
+            float64: FloatSupport {
+                exact_divide: true,
+                ..float
+            },
             emulate_float64: false,
             atomics64: true,
+            accurate_exp2: true,
             integer_dot_product: true,
             memory_model: true,
             explicit_local_layout: true,

@@ -155,6 +155,7 @@ fn is_well_typed(op: Op, operands: &[Type], results: &[Type]) -> bool {
         (Op::Call(_), ..) => true,
         (Op::Load(_), ..) => are_lanes(results),
         (Op::Argument { offset, .. }, _, &[ty]) => ty != Type::Bool && offset % ty.bytes() == 0,
+        (Op::Join, _, &[to]) => to.bits() == 64,
         (_, _, &[to]) => converts(op, operands[0], to),
         _ => false,
     }
@@ -204,8 +205,12 @@ fn takes(op: Op, operands: &[Type]) -> bool {
         Truncate | UExtend | SExtend | FConvert | Bitcast => operands.len() == 1,
         UToFloat | SToFloat | FloatToU | FloatToS => operands.len() == 1,
         Offset => operands == [Ptr, I64],
-        Element => operands == [Ptr, I32],
-        SpaceOf => operands == [Ptr],
+        Element | StoreNarrow(..) => operands == [Ptr, I32],
+        Join => words(2),
+        HalfFromBits => words(1),
+        HalfToBits => operands == [Type::F16],
+        LowWord | HighWord => operands == [Type::F64],
+        SpaceOf | LoadNarrow(..) => operands == [Ptr],
         SubGroupShuffle => matches!(operands, [I32 | F32, I32]),
         Load(access) => access.align.is_power_of_two() && operands == [Ptr],
         Store(access) => {

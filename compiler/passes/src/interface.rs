@@ -33,6 +33,9 @@ pub struct Variant {
     /// The launch is one dispatch of uniform work-groups, with no offset and no global size of
     /// 2³¹ or more.
     pub simple_range: bool,
+    /// The groups reach past the global size, and the work-items out there return at once. The
+    /// launch counts as uniform.
+    pub guarded: bool,
     /// One for each parameter.
     pub arguments: Vec<Known>,
 }

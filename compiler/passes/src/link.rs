@@ -224,6 +224,8 @@ pub struct Footprint {
     pub local_bytes: u64,
     /// The size of the arrays and structs in private memory, before optimisation.
     pub private_bytes: u64,
+    /// The kernel can tell how its work-items are grouped, so [`crate::Variant::guarded`] is unfit.
+    pub observes_work_groups: bool,
 }
 
 /// Checks that all that the kernels use is defined, not recursive and not too large to inline.
@@ -248,6 +250,7 @@ pub fn check_executable(module: &Module) -> Result<Vec<Footprint>, LinkError> {
     let mut sizes = SecondaryMap::<FunctionId, u64>::new();
     let mut private = SecondaryMap::<FunctionId, u64>::new();
     let mut locals = SecondaryMap::<FunctionId, Vec<GlobalId>>::new();
+    let mut observers = EntitySet::new();
     let mut footprints = Vec::new();
     for kernel in &module.kernels {
         for id in callees_first(module, kernel.entry, &mut done)? {
@@ -262,6 +265,9 @@ pub fn check_executable(module: &Module) -> Result<Vec<Footprint>, LinkError> {
             let (mut size, mut deepest) = (function.blocks.len() as u64, 0);
             for inst in function.instructions() {
                 size = size.saturating_add(1);
+                if observes_work_groups(inst.op, &observers) {
+                    observers.insert(id);
+                }
                 if let Op::Call(callee) = inst.op {
                     size = size.saturating_add(sizes[callee]);
                     deepest = private[callee].max(deepest);
@@ -295,7 +301,25 @@ pub fn check_executable(module: &Module) -> Result<Vec<Footprint>, LinkError> {
         footprints.push(Footprint {
             local_bytes: local_sizes.fold(0, u64::saturating_add),
             private_bytes: private[kernel.entry],
+            observes_work_groups: observers.contains(kernel.entry)
+                || !locals[kernel.entry].is_empty(),
         });
     }
     Ok(footprints)
+}
+
+fn observes_work_groups(op: Op, observers: &EntitySet<FunctionId>) -> bool {
+    use clinker_ir::Query::*;
+    match op {
+        Op::Call(callee) => observers.contains(callee),
+        Op::Query(
+            GlobalId | GlobalSize | GlobalOffset | WorkDimensions | PrintfBuffer | OpaqueZero,
+        ) => false,
+        Op::Query(_)
+        | Op::Barrier
+        | Op::SubGroupBarrier
+        | Op::SubGroupShuffle
+        | Op::SubGroupBallot => true,
+        _ => op.space() == Some(Space::Local),
+    }
 }

@@ -341,8 +341,10 @@ impl<'a> Parser<'a> {
             Op::Input(self.take("an input", BuiltIn::from_name)?, self.number()?)
         } else if self.accept("push_constant") {
             Op::PushConstant(self.number()?)
-        } else if self.accept("element") {
-            Op::Element
+        } else if self.accept("load_narrow") {
+            Op::LoadNarrow(self.access()?, self.ty()?)
+        } else if self.accept("store_narrow") {
+            Op::StoreNarrow(self.access()?, self.ty()?)
         } else if let Some(atomic) = self.optional(AtomicOp::from_name) {
             Op::Atomic(atomic, self.space()?)
         } else {

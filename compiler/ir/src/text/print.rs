@@ -5,8 +5,8 @@ use std::fmt::{self, Display, Formatter};
 use cranelift_entity::SecondaryMap;
 
 use crate::{
-    Block, Def, Edge, Flags, Flow, Function, Global, InstData, Kernel, Module, Op, ParameterKind,
-    Terminator, Unroll, Value,
+    Access, Block, Def, Edge, Flags, Flow, Function, Global, InstData, Kernel, Module, Op,
+    ParameterKind, Terminator, Unroll, Value,
 };
 
 impl Display for Module {
@@ -89,25 +89,26 @@ impl Display for Kernel {
     }
 }
 
+impl Display for Access {
+    fn fmt(&self, out: &mut Formatter) -> fmt::Result {
+        let volatile = if self.volatile { " volatile" } else { "" };
+        write!(out, "{} {}{volatile}", self.space, self.align)
+    }
+}
+
 impl Display for Op {
     fn fmt(&self, out: &mut Formatter) -> fmt::Result {
         match *self {
-            Op::Load(access) | Op::Store(access) => {
-                let name = if matches!(self, Op::Load(_)) {
-                    "load"
-                } else {
-                    "store"
-                };
-                let volatile = if access.volatile { " volatile" } else { "" };
-                write!(out, "{name} {} {}{volatile}", access.space, access.align)
-            }
+            Op::Load(access) => write!(out, "load {access}"),
+            Op::Store(access) => write!(out, "store {access}"),
+            Op::LoadNarrow(access, ty) => write!(out, "load_narrow {access} {ty}"),
+            Op::StoreNarrow(access, ty) => write!(out, "store_narrow {access} {ty}"),
             Op::Atomic(atomic, space) => write!(out, "{atomic} {space}"),
             Op::Query(query) => write!(out, "{query}"),
             Op::Call(callee) => write!(out, "call {callee}"),
             Op::Argument { index, offset } => write!(out, "argument {index} {offset}"),
             Op::Input(input, component) => write!(out, "input {input} {component}"),
             Op::PushConstant(offset) => write!(out, "push_constant {offset}"),
-            Op::Element => out.write_str("element"),
             plain => out.write_str(plain.plain_name().expect("it has no fields")),
         }
     }
