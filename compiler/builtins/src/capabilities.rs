@@ -121,7 +121,7 @@ impl Library {
             "IMAGES" => target.images,
             "ATOMICS64" => target.atomics64,
             "DOT_PRODUCT" => target.integer_dot_product,
-            "ACCURATE_EXP2" => false,
+            "ACCURATE_EXP2" => target.accurate_exp2,
             "RELAXED" => options.relaxed_math,
             "FINITE" => options.finite_math,
             "ROUNDED_DIVIDE" => options.correctly_rounded_divide_sqrt,
@@ -136,6 +136,7 @@ impl Library {
             round_to_even: true,
             denormals: true,
             fused: true,
+            exact_divide: true,
             ..FloatSupport::default()
         };
         let (format, fact) = name.strip_prefix("__")?.split_once('_')?;
@@ -151,7 +152,7 @@ impl Library {
             "ROUNDS_TO_EVEN" => support.round_to_even,
             "DENORMALS" => support.denormals,
             "FUSED" => support.fused,
-            "EXACT_DIVIDE" => self.target.software,
+            "EXACT_DIVIDE" => support.exact_divide,
             "ATOMIC_ADD" => support.atomic_add,
             _ => return None,
         })
