@@ -7,6 +7,8 @@
 
 mod binary;
 mod error;
+mod generate;
+mod isolation;
 mod program;
 mod unit;
 
@@ -19,7 +21,8 @@ pub use clinker_passes::{
     Binding, Field, Footprint, ImageFormat, Known, Layout, ProgramData, Source, Usage, Variant,
 };
 pub use error::Error;
-pub use program::{Code, Program, ProgramKind};
+pub use generate::Code;
+pub use program::{Program, ProgramKind};
 pub use unit::{Header, Input};
 
 /// Names this build of the compiler. What it compiled is of no use to any other.

@@ -3,9 +3,10 @@
 use std::sync::{Arc, OnceLock};
 
 use clinker_ir::{Kernel, Module, Target};
-use clinker_passes::{Footprint, Layout, ProgramData, Variant};
+use clinker_passes::{Footprint, ProgramData};
 use serde::{Deserialize, Serialize};
 
+use crate::generate::Generator;
 use crate::unit::{self, Unit};
 use crate::{BUILD, Error, Input};
 
@@ -17,20 +18,14 @@ pub enum ProgramKind {
     Executable,
 }
 
-/// The code for one variant of a kernel. Its entry point is `main`.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Code {
-    pub spirv: Vec<u32>,
-    pub layout: Layout,
-}
-
 pub struct Program {
     pub(crate) kind: ProgramKind,
     pub(crate) target: Target,
     pub(crate) units: Vec<Arc<Unit>>,
     pub(crate) module: Module,
     log: String,
-    data: ProgramData,
+    pub(crate) data: ProgramData,
+    pub(crate) generator: Generator,
     footprints: Vec<Footprint>,
     digest: OnceLock<[u8; 32]>,
 }
@@ -104,6 +99,7 @@ impl Program {
             kind,
             target: target.clone(),
             units,
+            generator: Generator::new(&module),
             module,
             log,
             data,
@@ -146,15 +142,5 @@ impl Program {
             let units: Vec<&Unit> = self.units.iter().map(|unit| &**unit).collect();
             blake3::hash(&crate::binary::encode(&(BUILD, &self.target, units))).into()
         })
-    }
-
-    /// Makes the code for a kernel of an executable. Any number of threads may do so at once.
-    pub fn generate(&self, _kernel: usize, _variant: &Variant) -> Result<Code, Error> {
-        Err(Error::Internal("this build has no back end".to_owned()))
-    }
-
-    /// The text of the IR that [`Self::generate`] makes its code from.
-    pub fn lowered_text(&self, _kernel: usize, _variant: &Variant) -> Result<String, Error> {
-        Err(Error::Internal("this build has no back end".to_owned()))
     }
 }

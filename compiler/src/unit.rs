@@ -53,3 +53,8 @@ impl Unit {
         Ok(translate(Input::Source { text, headers: &[] }, options, false, target)?.module)
     }
 }
+
+/// The module that holds a support function, and the function's id in it.
+pub(crate) fn support_function(name: &str, _: &Target) -> (Module, clinker_ir::FunctionId) {
+    panic!("this build has no front end for {name}")
+}

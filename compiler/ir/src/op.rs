@@ -192,7 +192,7 @@ operations! {
         /// The first operand is signed, the second unsigned.
         SUDot = "sudot",
 
-        /// On integers, `bool` or pointers, as are `Ne`, `ULt` and `ULe`. Gives a `bool`.
+        /// Gives a `bool`. It and `Ne` also take `bool`s; they, `ULt` and `ULe` also pointers.
         Eq = "eq",
         Ne = "ne",
         ULt = "ult",

@@ -189,7 +189,8 @@ fn takes(op: Op, operands: &[Type]) -> bool {
         }
         UMin | UMax | SMin | SMax | SLt | SLe => alike(2, Type::is_integer),
         And | Or | Xor => alike(2, |ty| ty.is_integer() || ty == Bool),
-        Eq | Ne | ULt | ULe => alike(2, |ty| !ty.is_float()),
+        Eq | Ne => alike(2, |ty| !ty.is_float()),
+        ULt | ULe => alike(2, |ty| ty.is_integer() || ty == Ptr),
         CountOnes | HighestBit | LowestBit | ReverseBits | UnpackHalf | SubGroupBallot => words(1),
         UMulHigh | SMulHigh | UDot | SDot | SUDot => words(2),
         Barrier | SubGroupBarrier | ImageProperty => words(2),

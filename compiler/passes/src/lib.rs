@@ -1,11 +1,26 @@
-//! Optimisation and lowering of the IR.
+//! Linking, optimisation and lowering of the IR.
+//!
+//! [`link`] and [`check_executable`] do all that can fail. [`Flattened`] then inlines and optimises
+//! each kernel, and [`lower`] makes a variant of that fit for a target.
 
 #![forbid(unsafe_code)]
 
+mod blocks;
 mod data;
+mod dead_code;
+mod inline;
 mod interface;
 mod link;
+mod lower;
+mod optimize;
+mod promote;
+mod rewrite;
+mod simplify;
+mod structure;
 
 pub use data::ProgramData;
 pub use interface::{Binding, Field, ImageFormat, Known, Layout, Source, Usage, Variant};
 pub use link::{Footprint, LinkError, check_executable, link};
+pub use lower::{Job, Lowered, lower};
+pub use optimize::Flattened;
+pub use structure::Construct;

@@ -1,0 +1,103 @@
+//! Turns a flattened kernel into a function that maps directly to Vulkan SPIR-V.
+//!
+//! What comes out has no calls, queries or arguments; no integer types but `i32` and, where the
+//! target has it, `i64`; no pointer but one made for a single access; and structured control flow.
+
+mod accesses;
+mod arenas;
+mod images;
+mod launch;
+mod narrow;
+mod origins;
+mod parameters;
+mod pointers;
+mod quirks;
+mod support;
+mod wide;
+
+use clinker_ir::{Function, ImageKind, Kernel, Module, Target};
+
+use crate::optimize::{compact, optimize};
+use crate::structure::{Constructs, structure};
+use crate::{ImageFormat, Layout, ProgramData, Variant};
+use parameters::Parameters;
+pub use support::Support;
+
+/// All that decides a piece of code.
+#[derive(Clone, Copy)]
+pub struct Job<'a> {
+    pub module: &'a Module,
+    pub data: &'a ProgramData,
+    pub kernel: &'a Kernel,
+    pub variant: &'a Variant,
+    pub target: &'a Target,
+    pub support: Support<'a>,
+}
+
+pub struct Lowered {
+    pub function: Function,
+    pub constructs: Constructs,
+    pub layout: Layout,
+    /// Vulkan's work-group size, which may have the variant's in one row.
+    pub local_size: [u32; 3],
+    /// The image behind each of the layout's bindings, which image operations name by index.
+    pub images: Vec<(ImageKind, ImageFormat)>,
+    /// All local memory is one slot, and its element types are views of the same bytes.
+    pub local_views: bool,
+}
+
+pub fn lower(flattened: &Function, job: Job) -> Lowered {
+    let mut function = flattened.clone();
+    let mut parameters = Parameters::new(job.kernel);
+    let mut layout = Layout {
+        arguments: vec![Default::default(); job.kernel.parameters.len()],
+        ..Layout::default()
+    };
+    let clean = |function: &mut Function, after: &str| {
+        check(function, after);
+        optimize(function, &job.module.globals);
+        check(function, "optimisation");
+    };
+
+    let local_size = launch::specialize(&mut function, job, &mut parameters);
+    clean(&mut function, "specialisation");
+    if images::resolve(&mut function, job, &mut parameters) {
+        clean(&mut function, "resolving images");
+    }
+    while support::substitute(&mut function, job) {
+        clean(&mut function, "substituting support functions");
+    }
+    let images = images::bind(&mut function, job, &mut layout);
+    quirks::avoid(&mut function, job.target, &mut parameters);
+    let local_views = pointers::lower(&mut function, job, local_size, &mut parameters, &mut layout);
+    clean(&mut function, "lowering pointers");
+    parameters.lay_out(&mut function, job, &mut layout);
+    if narrow::widen(&mut function) {
+        clean(&mut function, "widening narrow integers");
+    }
+    if !job.target.int64 {
+        wide::split(&mut function);
+    }
+    clean(&mut function, "lowering integers");
+
+    let mut function = compact(&function);
+    let constructs = structure(&mut function, job.target);
+    check(&function, "structuring");
+    Lowered {
+        function,
+        constructs,
+        layout,
+        local_size,
+        images,
+        local_views,
+    }
+}
+
+/// Builds with debug assertions verify the function after each pass.
+fn check(function: &Function, after: &str) {
+    if cfg!(debug_assertions)
+        && let Err(error) = function.verify()
+    {
+        panic!("after {after}, {error}");
+    }
+}

@@ -1,0 +1,79 @@
+//! Works around the driver faults that are no matter of how control flow is structured.
+
+use clinker_ir::{
+    Access, Builder, Edge, Flow, Function, Op, Space, Target, Terminator, Type, Values,
+};
+
+use super::Parameters;
+use crate::Source;
+use crate::rewrite::{one, rewrite};
+
+pub fn avoid(function: &mut Function, target: &Target, parameters: &mut Parameters) {
+    if target.quirks.drops_added_zero {
+        hide_added_zeros(function, parameters);
+    }
+    if target.quirks.limits_loop_iterations {
+        report_cut_loops(function, parameters);
+    }
+}
+
+/// Makes the constant zeros in sums opaque, so that -0 + 0 is computed.
+fn hide_added_zeros(function: &mut Function, parameters: &mut Parameters) {
+    rewrite(function, |builder, _, inst| {
+        let terms = match inst.op {
+            Op::FAdd | Op::FSub => 0..2,
+            Op::MulAdd => 2..3,
+            _ => return None,
+        };
+        let term = terms
+            .into_iter()
+            .find(|&term| builder.as_constant(inst.operands[term]) == Some(0))?;
+        let mut operands = inst.operands.clone();
+        let ty = builder.type_of(operands[term]);
+        let zero = parameters.read(builder, Source::Zero, Type::I32);
+        let zero = builder.resize(zero, ty.as_integer(), false);
+        operands[term] = builder.bitcast(zero, ty);
+        one(builder.flagged(inst.op, &operands, inst.flags))
+    });
+}
+
+/// Ends a kernel that has loops with one of two trips, which makes only one once the driver has
+/// begun to cut loops short.
+fn report_cut_loops(function: &mut Function, parameters: &mut Parameters) {
+    let flow = Flow::new(function);
+    if !flow.order.iter().any(|&block| flow.is_loop_header(block)) {
+        return;
+    }
+    let [start, body, after, report, exit] = std::array::from_fn(|_| function.add_block());
+    for block in flow.order {
+        if let terminator @ Terminator::Return(_) = &mut function.blocks[block].terminator {
+            *terminator = Terminator::Jump(start.into());
+        }
+    }
+    let mut builder = Builder::at(function, start);
+    let zero = parameters.read(&mut builder, Source::Zero, Type::I32);
+    let trips = builder.with_constant(Op::Add, zero, 2);
+    builder.jump(body, &[zero]);
+
+    builder.block = body;
+    let before = builder.add_parameter(body, Type::I32);
+    let made = builder.with_constant(Op::Add, before, 1);
+    let more = builder.op(Op::ULt, &[made, trips]);
+    let again = Edge {
+        target: body,
+        arguments: Values::from_slice(&[made]),
+    };
+    builder.terminate(Terminator::Branch(more, [again, after.into()]));
+
+    builder.block = after;
+    let was_cut = builder.with_constant(Op::Eq, made, 1);
+    builder.branch(was_cut, report, exit);
+
+    builder.block = report;
+    let status = parameters.read(&mut builder, Source::LoopStatus, Type::Ptr);
+    builder.store(status, &[made], Access::new(Space::Global, 4));
+    builder.jump(exit, &[]);
+
+    builder.block = exit;
+    builder.terminate(Terminator::Return(Values::new()));
+}

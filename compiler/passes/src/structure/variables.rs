@@ -1,0 +1,153 @@
+//! Keeps values in private memory while edges move, for promotion to put them back into SSA form.
+
+use clinker_ir::{
+    Access, Block, Builder, Def, Dominators, Edge, Flow, Function, Space, Terminator, Type, Value,
+    Values,
+};
+use cranelift_entity::SecondaryMap;
+use rustc_hash::FxHashMap;
+
+use crate::rewrite::prepend;
+
+#[derive(Clone, Copy)]
+pub struct Variable {
+    slot: Value,
+    ty: Type,
+}
+
+impl Variable {
+    pub fn new(function: &mut Function, ty: Type) -> Self {
+        Self {
+            slot: function.add_slot(ty.bytes().into(), ty.bytes()),
+            ty,
+        }
+    }
+
+    pub fn load(self, builder: &mut Builder) -> Value {
+        builder.load(self.slot, self.ty, 1, Access::new(Space::Private, 1))[0]
+    }
+
+    pub fn store(self, builder: &mut Builder, value: Value) {
+        builder.store(self.slot, &[value], Access::new(Space::Private, 1));
+    }
+
+    /// Structuring adds paths that no run takes, on which the variable is read before it is
+    /// written. This keeps it from seeming live all the way round an enclosing loop.
+    fn forget(self, builder: &mut Builder) {
+        let undefined = builder.undefined(self.ty);
+        self.store(builder, undefined);
+    }
+}
+
+/// Leaves no block with parameters.
+pub fn demote_parameters(function: &mut Function) {
+    let flow = Flow::new(function);
+    let dominators = Dominators::new(&flow);
+    let mut variables = SecondaryMap::<Block, Vec<Variable>>::new();
+    for &block in &flow.order[1..] {
+        let parameters = std::mem::take(&mut function.blocks[block].parameters);
+        prepend(function, block, |builder| {
+            for parameter in parameters {
+                let ty = builder.type_of(parameter);
+                let variable = Variable::new(builder, ty);
+                let value = variable.load(builder);
+                builder.replace(parameter, value);
+                variables[block].push(variable);
+            }
+        });
+        let mut dominator = Builder::at(
+            function,
+            dominators.parent(block).expect("it is not the entry"),
+        );
+        variables[block]
+            .iter()
+            .for_each(|variable| variable.forget(&mut dominator));
+    }
+    function.resolve_aliases();
+    for block in flow.order {
+        let mut terminator = std::mem::take(&mut function.blocks[block].terminator);
+        let is_jump = matches!(terminator, Terminator::Jump(_));
+        let mut detours = FxHashMap::<(Block, Values), Block>::default();
+        for edge in terminator
+            .edges_mut()
+            .iter_mut()
+            .filter(|edge| !edge.arguments.is_empty())
+        {
+            let key = (edge.target, std::mem::take(&mut edge.arguments));
+            let detour = *detours
+                .entry(key)
+                .or_insert_with_key(|(target, arguments)| {
+                    let place = if is_jump { block } else { function.add_block() };
+                    let mut builder = Builder::at(function, place);
+                    for (variable, &argument) in variables[*target].iter().zip(arguments) {
+                        variable.store(&mut builder, argument);
+                    }
+                    builder.jump(*target, &[]);
+                    place
+                });
+            if !is_jump {
+                *edge = Edge::from(detour);
+            }
+        }
+        function.blocks[block].terminator = terminator;
+    }
+}
+
+/// Passes each value through a variable to the uses that it no longer dominates.
+pub fn restore_dominance(function: &mut Function) {
+    let flow = Flow::new(function);
+    let dominators = Dominators::new(&flow);
+    let mut homes = SecondaryMap::new();
+    for &block in &flow.order {
+        function.blocks[block]
+            .insts
+            .iter()
+            .for_each(|&inst| homes[inst] = Some(block));
+    }
+    // For each value that needs one: its variable, its block, and a dominator of all concerned.
+    let mut carried: Vec<(Value, Variable, Block, Block)> = Vec::new();
+    let mut indices = FxHashMap::default();
+    for &block in &flow.order {
+        let mut reach = |builder: &mut Builder, value: Value| {
+            let Def::Result(inst) = builder.def(value) else {
+                return value;
+            };
+            let Some(home) = homes[inst].filter(|&home| !dominators.dominates(home, block)) else {
+                return value;
+            };
+            let index = *indices.entry(value).or_insert_with(|| {
+                let ty = builder.type_of(value);
+                carried.push((value, Variable::new(builder, ty), home, home));
+                carried.len() - 1
+            });
+            let (_, variable, _, above) = &mut carried[index];
+            *above = dominators.common(&flow, *above, block);
+            variable.load(builder)
+        };
+        let insts = std::mem::take(&mut function.blocks[block].insts);
+        let mut terminator = std::mem::take(&mut function.blocks[block].terminator);
+        let mut builder = Builder::at(function, block);
+        for inst in insts {
+            for index in 0..builder.insts[inst].operands.len() {
+                let operand = builder.insts[inst].operands[index];
+                builder.insts[inst].operands[index] = reach(&mut builder, operand);
+            }
+            builder.blocks[block].insts.push(inst);
+        }
+        terminator
+            .uses_mut()
+            .for_each(|value| *value = reach(&mut builder, *value));
+        builder.terminate(terminator);
+    }
+    for (value, variable, home, above) in carried {
+        variable.store(&mut Builder::at(function, home), value);
+        // A loop's header runs again between the definition and the use.
+        let mut before = Some(above);
+        while let Some(block) = before.filter(|&block| flow.is_loop_header(block)) {
+            before = dominators.parent(block);
+        }
+        if let Some(before) = before {
+            variable.forget(&mut Builder::at(function, before));
+        }
+    }
+}

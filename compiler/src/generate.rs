@@ -1,0 +1,85 @@
+//! Makes the code for one variant of a kernel.
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use clinker_ir::{Function, Module};
+use clinker_passes::{Flattened, Job, Layout, Lowered, Variant};
+use serde::{Deserialize, Serialize};
+
+use crate::isolation::isolated;
+use crate::{Error, Program, unit};
+
+/// The code for one variant of a kernel. Its entry point is `main`.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Code {
+    pub spirv: Vec<u32>,
+    pub layout: Layout,
+}
+
+/// The work that a program's kernels and variants share.
+pub(crate) struct Generator {
+    flattened: Flattened,
+    support: Mutex<HashMap<&'static str, Arc<Function>>>,
+}
+
+impl Generator {
+    pub fn new(module: &Module) -> Self {
+        Self {
+            flattened: Flattened::new(module),
+            support: Mutex::default(),
+        }
+    }
+}
+
+impl Program {
+    /// Makes the code for a kernel of an executable. Any number of threads may do so at once.
+    pub fn generate(&self, kernel: usize, variant: &Variant) -> Result<Code, Error> {
+        isolated(|| {
+            let lowered = self.lower(kernel, variant);
+            let spirv = clinker_backend::emit(&lowered, &self.target);
+            Ok(Code {
+                spirv,
+                layout: lowered.layout,
+            })
+        })
+    }
+
+    /// The text of the IR that [`Self::generate`] makes its code from.
+    pub fn lowered_text(&self, kernel: usize, variant: &Variant) -> Result<String, Error> {
+        isolated(|| Ok(format!("{}\n", self.lower(kernel, variant).function)))
+    }
+
+    fn lower(&self, kernel: usize, variant: &Variant) -> Lowered {
+        let Self {
+            module,
+            data,
+            target,
+            ..
+        } = self;
+        let kernel = &module.kernels[kernel];
+        let support = &|name| self.support_function(name);
+        let job = Job {
+            module,
+            data,
+            kernel,
+            variant,
+            target,
+            support,
+        };
+        clinker_passes::lower(self.generator.flattened.get(module, kernel.entry), job)
+    }
+
+    fn support_function(&self, name: &'static str) -> Arc<Function> {
+        let mut known = self
+            .generator
+            .support
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner);
+        let function = known.entry(name).or_insert_with(|| {
+            let (module, id) = unit::support_function(name, &self.target);
+            Arc::new(Flattened::new(&module).get(&module, id).clone())
+        });
+        Arc::clone(function)
+    }
+}
