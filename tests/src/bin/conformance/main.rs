@@ -1,0 +1,102 @@
+//! Runs already-built binaries of the Khronos conformance suite, one process for each test.
+//!
+//! Outcomes are appended to `OUTPUT/results.txt` as they come, and a later run with the same
+//! folder goes on from there. The log of each test that did not pass stays beside it.
+
+mod results;
+mod suite;
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::sync::Mutex;
+use std::time::{Duration, Instant};
+use std::{fs, io, thread};
+
+use clap::Parser;
+
+use results::{Outcome, Results};
+use suite::Test;
+
+/// Runs the Khronos OpenCL conformance tests, in their reduced modes, on the default device.
+#[derive(Parser)]
+struct Arguments {
+    /// The folder that holds the test_* programs
+    binaries: PathBuf,
+    /// The folder for results and logs
+    output: PathBuf,
+    /// Suites or tests, such as `basic` or `basic/hiloeo`; a trailing * matches anything
+    selection: Vec<String>,
+    /// Fail only on differences from this file, which is in the format of results.txt
+    #[arg(long)]
+    expect: Option<PathBuf>,
+    /// How many tests run at once
+    #[arg(long, default_value_t = 1)]
+    jobs: usize,
+    /// The seconds that one test may take
+    #[arg(long, default_value_t = 300)]
+    limit: u64,
+    /// Start no more tests after this many seconds
+    #[arg(long)]
+    budget: Option<u64>,
+    /// Run again the tests that failed, crashed or ran out of time
+    #[arg(long)]
+    retry: bool,
+    /// More arguments for each test program
+    #[arg(last = true)]
+    extra: Vec<String>,
+}
+
+fn main() -> ExitCode {
+    match run(&Arguments::parse()) {
+        Ok(success) => ExitCode::from(u8::from(!success)),
+        Err(error) => {
+            eprintln!("conformance: {error}");
+            ExitCode::from(2)
+        }
+    }
+}
+
+fn run(arguments: &Arguments) -> io::Result<bool> {
+    let expected = arguments.expect.as_deref().map(Results::read).transpose()?;
+    let tests = suite::find(&arguments.binaries, &arguments.selection)?;
+    if tests.is_empty() {
+        return Err(io::Error::other("no test matches"));
+    }
+    fs::create_dir_all(&arguments.output)?;
+    let journal = arguments.output.join("results.txt");
+    let file = fs::File::options()
+        .create(true)
+        .append(true)
+        .open(&journal)?;
+
+    let earlier = Results::read(&journal)?;
+    let is_due = |test: &&Test| match earlier.outcome(&test.name) {
+        Outcome::NotRun => true,
+        outcome => arguments.retry && !outcome.is_good(),
+    };
+    let queue = Mutex::new(tests.iter().filter(is_due));
+    let start = Instant::now();
+    let next = || {
+        let in_time = arguments
+            .budget
+            .is_none_or(|budget| start.elapsed().as_secs() < budget);
+        queue.lock().ok()?.next().filter(|_| in_time)
+    };
+    let work = || -> io::Result<()> {
+        while let Some(test) = next() {
+            let start = Instant::now();
+            let limit = Duration::from_secs(arguments.limit);
+            let outcome = test.run(&arguments.extra, &arguments.output, limit)?;
+            results::append(&file, &test.name, outcome, start.elapsed())?;
+        }
+        Ok(())
+    };
+    thread::scope(|scope| {
+        let workers: Vec<_> = (0..arguments.jobs).map(|_| scope.spawn(work)).collect();
+        workers
+            .into_iter()
+            .try_for_each(|worker| worker.join().expect("a worker panicked"))
+    })?;
+
+    Ok(Results::read(&journal)?.report(&tests, expected.as_ref()))
+}
