@@ -244,7 +244,9 @@ def two_over_pi(form: Format) -> Iterator[str]:
     kind, words = ("uint", 8) if form is FLOAT else ("ulong", 20)
     with mp.workprec(bits * (words + 1)):
         digits = f"{int(mp.ldexp(2 / mp.pi, bits * (words - 1))):0{bits * words // 4}x}"
-    literals = [f"0x{digits[start : start + bits // 4]}," for start in range(0, len(digits), bits // 4)]
+    literals = [
+        f"0x{digits[start : start + bits // 4]}," for start in range(0, len(digits), bits // 4)
+    ]
     yield ""
     yield "// The bits of 2 / pi, starting with a word for the whole part."
     yield f"{kind} __two_over_pi_{form.name}(uint index)"

@@ -34,7 +34,7 @@ T __gamma_steps(T x, T n)
 {
     T product = 1;
     for (T step = fmin(n, (T)1); step < fmax(n, (T)1); step++)
-        product *= x - n + step;
+        product *= x - (n - step);
     return product;
 }
 
