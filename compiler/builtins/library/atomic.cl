@@ -70,7 +70,10 @@ float atomic_xchg(volatile SPACE float *object, float value)
 #set atomics = atomic_integers float double
 
 #family T in atomics, SPACE in shared_spaces if VERSION >= 200
-void atomic_init(volatile SPACE atomic_##T *object, T value) { *(volatile SPACE T *)object = value; }
+void atomic_init(volatile SPACE atomic_##T *object, T value)
+{
+    *(volatile SPACE T *)object = value;
+}
 
 void atomic_store_explicit(volatile SPACE atomic_##T *object, T value, int order, int scope)
 {

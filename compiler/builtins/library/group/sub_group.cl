@@ -17,7 +17,8 @@ uint get_sub_group_size(void)
 
 uint __enqueued_local_count(void)
 {
-    return __ir_enqueued_local_size(0u) * __ir_enqueued_local_size(1u) * __ir_enqueued_local_size(2u);
+    uint plane = __ir_enqueued_local_size(0u) * __ir_enqueued_local_size(1u);
+    return plane * __ir_enqueued_local_size(2u);
 }
 
 void sub_group_barrier(uint flags) { __ir_sub_group_barrier(flags, memory_scope_sub_group); }
@@ -34,11 +35,24 @@ T sub_group_shuffle(T x, uint lane)
 #endif
 }
 
-T sub_group_shuffle_xor(T x, uint mask) { return sub_group_shuffle(x, get_sub_group_local_id() ^ mask); }
+T sub_group_shuffle_xor(T x, uint mask)
+{
+    return sub_group_shuffle(x, get_sub_group_local_id() ^ mask);
+}
+
 T sub_group_shuffle_up(T x, uint by) { return sub_group_shuffle(x, get_sub_group_local_id() - by); }
-T sub_group_shuffle_down(T x, uint by) { return sub_group_shuffle(x, get_sub_group_local_id() + by); }
+
+T sub_group_shuffle_down(T x, uint by)
+{
+    return sub_group_shuffle(x, get_sub_group_local_id() + by);
+}
+
 T sub_group_broadcast_first(T x) { return sub_group_shuffle(x, __first_active_lane()); }
-int sub_group_non_uniform_all_equal(T x) { return sub_group_all(x == sub_group_broadcast_first(x)); }
+
+int sub_group_non_uniform_all_equal(T x)
+{
+    return sub_group_all(x == sub_group_broadcast_first(x));
+}
 
 T sub_group_rotate(T x, int by)
 {
@@ -80,13 +94,33 @@ uint __lowest_lane(uint4 mask)
 uint __first_active_lane(void) { return __lowest_lane(sub_group_ballot(1)); }
 
 // The mask tells the compiler which words are always zero.
-uint4 sub_group_ballot(int vote) { return __ir_sub_group_ballot(vote) & __lanes_below((uint)SUB_GROUP_SIZE); }
+uint4 sub_group_ballot(int vote)
+{
+    return __ir_sub_group_ballot(vote) & __lanes_below((uint)SUB_GROUP_SIZE);
+}
 
-int sub_group_ballot_bit_extract(uint4 mask, uint lane) { return __pick(mask, lane / 32) >> lane & 1; }
-int sub_group_inverse_ballot(uint4 mask) { return sub_group_ballot_bit_extract(mask, get_sub_group_local_id()); }
+int sub_group_ballot_bit_extract(uint4 mask, uint lane)
+{
+    return __pick(mask, lane / 32) >> lane & 1;
+}
+
+int sub_group_inverse_ballot(uint4 mask)
+{
+    return sub_group_ballot_bit_extract(mask, get_sub_group_local_id());
+}
+
 uint sub_group_ballot_bit_count(uint4 mask) { return __count_lanes(mask & __all_lanes()); }
-uint sub_group_ballot_inclusive_scan(uint4 mask) { return __count_lanes(mask & get_sub_group_le_mask()); }
-uint sub_group_ballot_exclusive_scan(uint4 mask) { return __count_lanes(mask & get_sub_group_lt_mask()); }
+
+uint sub_group_ballot_inclusive_scan(uint4 mask)
+{
+    return __count_lanes(mask & get_sub_group_le_mask());
+}
+
+uint sub_group_ballot_exclusive_scan(uint4 mask)
+{
+    return __count_lanes(mask & get_sub_group_lt_mask());
+}
+
 uint sub_group_ballot_find_lsb(uint4 mask) { return __lowest_lane(mask & __all_lanes()); }
 
 uint sub_group_ballot_find_msb(uint4 mask)

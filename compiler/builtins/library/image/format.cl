@@ -90,7 +90,8 @@ uint4 __colour_to_texel(int image, uint4 colour)
 
 float __decode_srgb(float x)
 {
-    return x <= 0.04045f ? x * (1 / 12.92f) : native_powr(mad(x, 1 / 1.055f, 0.055f / 1.055f), 2.4f);
+    float curved = native_powr(mad(x, 1 / 1.055f, 0.055f / 1.055f), 2.4f);
+    return x <= 0.04045f ? x * (1 / 12.92f) : curved;
 }
 
 float __encode_srgb(float x)

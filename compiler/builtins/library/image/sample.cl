@@ -50,7 +50,9 @@ floatn __unnormalise(int image, int sampler, floatn at)
         at -= floor(at);
     if (__address_mode(sampler) == CLK_ADDRESS_MIRRORED_REPEAT)
         at = fabs(at - 2.0f * rint(0.5f * at));
-    return sampler & CLK_NORMALIZED_COORDS_TRUE ? at * convert_##floatn(__image_size##N(image)) : at;
+    if (sampler & CLK_NORMALIZED_COORDS_TRUE)
+        at *= convert_##floatn(__image_size##N(image));
+    return at;
 }
 
 // The index for a whole coordinate, which when repeating is at most one texel outside.
@@ -79,7 +81,8 @@ float4 __linear_channels(int image, int sampler, floatn at, int layer)
 {
     floatn centre = __unnormalise(image, sampler, at) - 0.5f, whole = floor(centre);
     floatn fraction = centre - whole;
-    intn low = __texel_index(image, sampler, whole), high = __texel_index(image, sampler, whole + 1.0f);
+    intn low = __texel_index(image, sampler, whole);
+    intn high = __texel_index(image, sampler, whole + 1.0f);
     float4 sum = 0.0f;
     __attribute__((opencl_unroll_hint))
     for (int corner = 0; corner < 1 << N; corner++) {

@@ -16,8 +16,16 @@ half F(half x, private int *second) { return (half)F((float)x, second); }
 
 #family
 int ilogb(half x) { return ilogb((float)x); }
-half smoothstep(half low, half high, half x) { return smoothstep((float)low, (float)high, (float)x); }
-half __remquo(half x, half y, private int *quotient) { return __remquo((float)x, (float)y, quotient); }
+
+half smoothstep(half low, half high, half x)
+{
+    return smoothstep((float)low, (float)high, (float)x);
+}
+
+half __remquo(half x, half y, private int *quotient)
+{
+    return __remquo((float)x, (float)y, quotient);
+}
 
 half __sincos(half x, private half *cosine)
 {

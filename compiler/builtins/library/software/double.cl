@@ -34,7 +34,11 @@ bool __soft_ordered(ulong x, ulong y) { return !__soft_is_nan(x) & !__soft_is_na
 // An integer that compares as the double does.
 long __soft_rank(ulong x) { return __negative(x) ? -__magnitude(x) : x; }
 
-int __soft_equal(ulong x, ulong y) { return __soft_ordered(x, y) & __soft_rank(x) == __soft_rank(y); }
+int __soft_equal(ulong x, ulong y)
+{
+    return __soft_ordered(x, y) & __soft_rank(x) == __soft_rank(y);
+}
+
 int __soft_not_equal(ulong x, ulong y) { return !__soft_equal(x, y); }
 int __soft_less(ulong x, ulong y) { return __soft_ordered(x, y) & __soft_rank(x) < __soft_rank(y); }
 int __soft_less_equal(ulong x, ulong y) { return __soft_ordered(x, y) & !__soft_less(y, x); }

@@ -1,4 +1,4 @@
-// 64-bit division and conversions, for devices without 64-bit integers. The passes call these by name.
+// 64-bit division and conversions, for devices without such integers. The passes call these by name.
 
 ulong __divide_ulong(ulong x, ulong y)
 {

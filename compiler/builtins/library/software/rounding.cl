@@ -17,7 +17,7 @@ ulong __shift_sticky(ulong x, int count)
 bool __negative(U x) { return (I)x < 0; }
 U __magnitude(U x) { return x & ~T_SIGN_BIT; }
 
-// The significand, with its leading bit where a normal number has it. Zero gets a very low exponent.
+// The significand, with its leading bit where a normal number has it. Zero's exponent is very low.
 U __unpack(U x, private int *exponent)
 {
     int field = __magnitude(x) >> T_FRACTION_BITS;
@@ -71,9 +71,11 @@ U __integer_fma(U x, U y, U z)
                                 x_exponent + y_exponent - 14, __negative(z), addend, z_exponent);
 #else
     ulong2 product = (ulong2)(first * second << 20, mul_hi(first << 10, second << 10));
-    int product_exponent = x_exponent + y_exponent + 44, exponent = max(product_exponent, z_exponent);
+    int product_exponent = x_exponent + y_exponent + 44;
+    int exponent = max(product_exponent, z_exponent);
     product = __wide_align(__negative(x ^ y), product, exponent - product_exponent);
-    ulong2 sum = __wide_align(__negative(z), (ulong2)(0ul, addend), exponent - z_exponent) + product;
+    ulong2 sum = __wide_align(__negative(z), (ulong2)(0ul, addend), exponent - z_exponent);
+    sum += product;
     sum.hi += sum.lo < product.lo;
 
     bool negative = sum.lo | sum.hi ? __negative(sum.hi) : __negative((x ^ y) & z);
