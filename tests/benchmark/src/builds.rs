@@ -1,0 +1,38 @@
+//! The time from new source text to a program, and to its first result.
+
+use std::time::SystemTime;
+
+use crate::bench::{Bench, median, seconds, time};
+
+const GROUP: &str = "Building";
+
+/// A one-line kernel that no cache has seen, and the number that it writes.
+fn new_source() -> (String, u32) {
+    let number = SystemTime::UNIX_EPOCH
+        .elapsed()
+        .unwrap_or_default()
+        .as_nanos() as u32;
+    (
+        format!("kernel void put(global uint *out) {{ out[get_global_id(0)] = {number}u; }}"),
+        number,
+    )
+}
+
+pub fn run(bench: &Bench) {
+    let cl = &bench.cl;
+    bench.row(GROUP, "clBuildProgram, new one-line kernel", || {
+        median(|| {
+            let (source, _) = new_source();
+            let mut program = None;
+            seconds(|| program = Some(cl.build(&source)))
+        })
+    });
+    bench.row(GROUP, "The same, through to its first result", || {
+        let out = cl.zeroed::<u32>(64);
+        time(|| {
+            let (source, number) = new_source();
+            cl.build(&source).kernel("put").arg(&out).run([64]);
+            assert_eq!(out.read(), [number; 64]);
+        })
+    });
+}

@@ -1,0 +1,71 @@
+//! Times the same workloads on several OpenCL implementations, through the ICD loader.
+//!
+//! Each implementation runs in a process of its own, which checks every result and reports one
+//! line for each row.
+
+mod bench;
+mod builds;
+mod dispatch;
+mod kernels;
+mod raw;
+mod table;
+mod transfers;
+
+use std::path::PathBuf;
+use std::process::{Command, ExitCode, Stdio};
+
+use clap::Parser;
+
+use bench::Bench;
+use table::Column;
+
+/// Times the same workloads on several OpenCL implementations.
+#[derive(Parser)]
+struct Arguments {
+    /// The .icd file of each implementation. Speed-ups are relative to the first.
+    #[arg(required_unless_present = "worker")]
+    icds: Vec<PathBuf>,
+    /// Runs only the rows whose group or name contains one of these.
+    #[arg(long)]
+    only: Vec<String>,
+    /// Uses sizes that suit a software device.
+    #[arg(long)]
+    small: bool,
+    /// Measures the first device that the loader finds, in this process.
+    #[arg(long, hide = true)]
+    worker: bool,
+}
+
+fn main() -> std::io::Result<ExitCode> {
+    let arguments = Arguments::parse();
+    if arguments.worker {
+        let bench = Bench::new(arguments.only, arguments.small);
+        builds::run(&bench);
+        dispatch::run(&bench);
+        transfers::run(&bench);
+        kernels::run(&bench);
+        return Ok(ExitCode::SUCCESS);
+    }
+    let mut columns = Vec::new();
+    for icd in &arguments.icds {
+        let output = Command::new(std::env::current_exe()?)
+            .arg("--worker")
+            .args(arguments.only.iter().map(|only| format!("--only={only}")))
+            .args(arguments.small.then_some("--small"))
+            .env("OCL_ICD_VENDORS", std::path::absolute(icd)?)
+            .stderr(Stdio::inherit())
+            .output()?;
+        let name = icd.file_stem().unwrap_or_default().to_string_lossy();
+        columns.push(Column::new(
+            &name,
+            &String::from_utf8_lossy(&output.stdout),
+            output.status.success(),
+        ));
+    }
+    table::print(&columns);
+    Ok(if columns.iter().all(|column| column.is_complete) {
+        ExitCode::SUCCESS
+    } else {
+        ExitCode::FAILURE
+    })
+}

@@ -1,0 +1,109 @@
+//! Collects the workers' reports into one Markdown table.
+
+pub struct Column {
+    name: String,
+    device: String,
+    rows: Vec<Row>,
+    /// The worker ended well, and every result was right.
+    pub is_complete: bool,
+}
+
+struct Row {
+    group: String,
+    name: String,
+    /// `None` if the workload failed or gave a wrong result.
+    seconds: Option<f64>,
+}
+
+impl Column {
+    /// Reads a report: the device's name, then a group, a name and a time on each line.
+    pub fn new(name: &str, report: &str, ended_well: bool) -> Self {
+        let mut lines = report.lines();
+        let device = lines.next().unwrap_or("no device").to_owned();
+        let rows: Vec<Row> = lines
+            .filter_map(|line| {
+                let [group, name, seconds] =
+                    line.split('\t').collect::<Vec<_>>().try_into().ok()?;
+                Some(Row {
+                    group: group.to_owned(),
+                    name: name.to_owned(),
+                    seconds: seconds.parse().ok(),
+                })
+            })
+            .collect();
+        let is_complete = ended_well && rows.iter().all(|row| row.seconds.is_some());
+        Self {
+            name: name.to_owned(),
+            device,
+            rows,
+            is_complete,
+        }
+    }
+
+    fn find(&self, like: &Row) -> Option<&Row> {
+        self.rows
+            .iter()
+            .find(|row| row.group == like.group && row.name == like.name)
+    }
+
+    fn speed_up(&self, baseline: &Row) -> Option<f64> {
+        Some(baseline.seconds? / self.find(baseline)?.seconds?)
+    }
+}
+
+fn duration(seconds: f64) -> String {
+    let (value, unit) = match seconds {
+        1.0.. => (seconds, "s"),
+        1e-3.. => (seconds * 1e3, "ms"),
+        _ => (seconds * 1e6, "µs"),
+    };
+    let decimals = usize::from(value < 100.0) + usize::from(value < 10.0);
+    format!("{value:.decimals$} {unit}")
+}
+
+fn print_line(label: &str, cells: impl Iterator<Item = String>) {
+    let cells: String = cells.map(|cell| format!(" {cell:>18} |")).collect();
+    println!("| {label:<44} |{cells}");
+}
+
+/// The rows are those of the first column.
+pub fn print(columns: &[Column]) {
+    for column in columns {
+        println!("- {}: {}", column.name, column.device);
+    }
+    for group in columns[0]
+        .rows
+        .chunk_by(|left, right| left.group == right.group)
+    {
+        println!();
+        print_line(
+            &group[0].group,
+            columns.iter().map(|column| column.name.clone()),
+        );
+        print_line("---", columns.iter().map(|_| "---:".to_owned()));
+        for row in group {
+            let cells = columns.iter().enumerate().map(|(index, column)| {
+                let speed_up = column.speed_up(row).filter(|_| index > 0);
+                match (column.find(row).map(|own| own.seconds), speed_up) {
+                    (None, _) => "not run".to_owned(),
+                    (Some(None), _) => "failed".to_owned(),
+                    (Some(Some(seconds)), None) => duration(seconds),
+                    (Some(Some(seconds)), Some(ratio)) => {
+                        format!("{} ({ratio:.2}×)", duration(seconds))
+                    }
+                }
+            });
+            print_line(&row.name, cells);
+        }
+        let means = columns.iter().map(|column| {
+            let logarithms: Option<f64> = group
+                .iter()
+                .map(|row| Some(column.speed_up(row)?.ln()))
+                .sum();
+            logarithms.map_or(String::new(), |sum| {
+                format!("{:.2}×", (sum / group.len() as f64).exp())
+            })
+        });
+        print_line("Geometric mean of the speed-ups", means);
+    }
+}
