@@ -3,7 +3,7 @@
 // Reserves a record and returns the place of its arguments, or null if the buffer is full.
 global uint *__print_begin(constant char *format, uint size)
 {
-    global uint *header = __ir_printf_buffer();
+    global uint *header = (global uint *)__ir_printf_buffer();
     uint room = header[1];
     // Once the buffer is full the count stops growing, so it cannot wrap around.
     uint start = __ir_atomic_load(header, 0u, memory_order_relaxed, memory_scope_device);
