@@ -2,7 +2,9 @@
 
 use std::ops::{Deref, DerefMut};
 
-use crate::{Access, Block, Edge, Flags, Function, Location, Op, Terminator, Type, Value, Values};
+use smallvec::SmallVec;
+
+use crate::{InstData, Access, Block, Edge, Flags, Function, Location, Op, Terminator, Type, Value, Values};
 
 /// The most accesses that a copy or fill is made of before it becomes a loop.
 const LONGEST_STRAIGHT_COPY: u64 = 128;
@@ -62,6 +64,15 @@ impl<'a> Builder<'a> {
         let data = &mut self.function.insts[inst];
         data.location = self.location;
         data.results.clone()
+    }
+
+    /// Appends a copy of one of the function's instructions, on other operands.
+    pub fn push_like(&mut self, model: &InstData, operands: &[Value]) -> Values {
+        let types: SmallVec<[Type; 4]> = model.results.iter().map(|&result| self.type_of(result)).collect();
+        let inst = self.insts.next_key();
+        let results = self.push(model.op, operands, types);
+        (self.insts[inst].flags, self.insts[inst].location) = (model.flags, model.location);
+        results
     }
 
     /// Appends an operation whose results follow from its operands (see [`Op::results`]).

@@ -11,12 +11,14 @@ mod dead_code;
 mod inline;
 mod interface;
 mod link;
+mod loops;
 mod lower;
 mod optimize;
 mod promote;
 mod rewrite;
 mod simplify;
 mod structure;
+mod variable;
 
 pub use data::ProgramData;
 pub use interface::{Binding, Field, ImageFormat, Known, Layout, Source, Usage, Variant};

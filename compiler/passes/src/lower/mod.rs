@@ -17,11 +17,14 @@ mod wide;
 
 use clinker_ir::{Function, ImageKind, Kernel, Module, Target};
 
+use crate::loops::{unroll, unswitch_barriers};
 use crate::optimize::{compact, optimize};
 use crate::structure::{Constructs, structure};
 use crate::{ImageFormat, Layout, ProgramData, Variant};
 use parameters::Parameters;
 pub use support::Support;
+
+const MOST_LOOP_ROUNDS: usize = 8;
 
 /// All that decides a piece of code.
 #[derive(Clone, Copy)]
@@ -63,6 +66,14 @@ pub fn lower(flattened: &Function, job: Job) -> Lowered {
     clean(&mut function, "specialisation");
     if images::resolve(&mut function, job, &mut parameters) {
         clean(&mut function, "resolving images");
+    }
+    // Innermost loops first, so each round can go one level further out.
+    for _ in 0..MOST_LOOP_ROUNDS {
+        let unswitched = job.target.quirks.counts_skipped_barriers && unswitch_barriers(&mut function);
+        if !unswitched && !unroll(&mut function, job.target) {
+            break;
+        }
+        clean(&mut function, "copying loops");
     }
     while support::substitute(&mut function, job) {
         clean(&mut function, "substituting support functions");

@@ -6,17 +6,25 @@
 use clinker_ir::{Function, Op, Type, Value};
 use half::f16;
 
-/// The bits of the result, if the operands are constant and determine it.
-pub fn fold(function: &Function, op: Op, operands: &[Value], result: Type) -> Option<u64> {
+/// The bits of the result, if `constant` knows the operands and they determine it.
+pub fn fold(
+    function: &Function,
+    op: Op,
+    operands: &[Value],
+    result: Type,
+    constant: impl Fn(Value) -> Option<u64>,
+) -> Option<u64> {
     let first = *operands.first()?;
-    let (ty, left) = (function.type_of(first), function.as_constant(first)?);
+    let (ty, left) = (function.type_of(first), constant(first)?);
     match *operands {
         [_] if ty.is_float() => float_unary(op, ty, left, result),
         [_] => integer_unary(op, ty, left, result),
-        [_, right] if ty.is_float() => float_binary(op, ty, left, function.as_constant(right)?),
-        [_, right] => integer_binary(op, ty, left, function.as_constant(right)?),
+        [_, right] if ty.is_float() => float_binary(op, ty, left, constant(right)?),
+        [_, right] => integer_binary(op, ty, left, constant(right)?),
+        [_, yes, no] if op == Op::Select => constant(if left == 0 { no } else { yes }),
         _ => None,
     }
+    .map(|bits| bits & result.mask())
 }
 
 fn integer_unary(op: Op, ty: Type, bits: u64, result: Type) -> Option<u64> {

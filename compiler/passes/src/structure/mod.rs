@@ -7,7 +7,8 @@
 //! source comes out as it went in. No code is copied, and invocations that part at a branch meet
 //! again ahead of every block that both ways can lead to.
 
-mod loops;
+mod places;
+mod tidy;
 mod reducible;
 mod variables;
 
@@ -19,8 +20,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::dead_code::remove_dead_code;
 use crate::promote::promote;
-use loops::Loops;
-use variables::Variable;
+use crate::variable::Variable;
+use places::Places;
 
 /// What a block is the header of. A merge block need not be reachable.
 #[derive(Clone, Copy, Debug)]
@@ -40,11 +41,11 @@ pub fn structure(function: &mut Function, target: &Target) -> Constructs {
     variables::demote_parameters(function);
     reducible::make_reducible(function);
     let flow = Flow::new(function);
-    let loops = Loops::new(&flow, &Dominators::new(&flow));
+    let places = Places::new(&flow, &Dominators::new(&flow));
     let mut pass = Structurer {
         next: Variable::new(function, Type::I32),
         function,
-        loops: &loops,
+        places: &places,
         leaves_from_header: target.quirks.corrupts_values_at_break,
         constructs: Constructs::new(),
         fragments: FxHashMap::default(),
@@ -52,17 +53,18 @@ pub fn structure(function: &mut Function, target: &Target) -> Constructs {
     };
     for &block in flow.order.iter().rev() {
         let mut fragment = pass.branch(block);
-        pass.append(&mut fragment, &loops.successors[block]);
+        pass.append(&mut fragment, &places.successors[block]);
         if flow.is_loop_header(block) {
             fragment = pass.close_loop(block, fragment);
-            pass.append(&mut fragment, &loops.followers[block]);
+            pass.append(&mut fragment, &places.followers[block]);
         }
         pass.fragments.insert(block, fragment);
     }
-    let constructs = pass.constructs;
+    let mut constructs = pass.constructs;
     variables::restore_dominance(function);
     promote(function);
     remove_dead_code(function);
+    tidy::join_blocks(function, &mut constructs);
     constructs
 }
 
@@ -88,7 +90,7 @@ impl Fragment {
 
 struct Structurer<'a> {
     function: &'a mut Function,
-    loops: &'a Loops,
+    places: &'a Places,
     next: Variable,
     /// Loops have no `break`: they go round once more, and their header tests `next`.
     leaves_from_header: bool,
@@ -134,13 +136,13 @@ impl Structurer<'_> {
 
     /// The code for an edge: the target itself if nothing else leads there, else a jump to it.
     fn arm(&mut self, source: Block, target: Block) -> Fragment {
-        if self.loops.arm_of[target] == Some(source) {
+        if self.places.arm_of[target] == Some(source) {
             return self.take(target);
         }
         let entry = self.function.add_block();
         self.set_next(entry, target);
         if let Some(header) = self
-            .loops
+            .places
             .left_by(source, target)
             .filter(|_| !self.leaves_from_header)
         {

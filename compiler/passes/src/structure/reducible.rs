@@ -6,7 +6,7 @@
 use clinker_ir::{Block, Builder, Dominators, Flow, Function, Op, Terminator, Type};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::variables::Variable;
+use crate::variable::Variable;
 
 pub fn make_reducible(function: &mut Function) {
     let flow = Flow::new(function);

@@ -1,43 +1,11 @@
-//! Keeps values in private memory while edges move, for promotion to put them back into SSA form.
+//! Takes a function out of SSA form as far as moving its edges requires.
 
-use clinker_ir::{
-    Access, Block, Builder, Def, Dominators, Edge, Flow, Function, Space, Terminator, Type, Value,
-    Values,
-};
+use clinker_ir::{Block, Builder, Def, Dominators, Edge, Flow, Function, Terminator, Value, Values};
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 
 use crate::rewrite::prepend;
-
-#[derive(Clone, Copy)]
-pub struct Variable {
-    slot: Value,
-    ty: Type,
-}
-
-impl Variable {
-    pub fn new(function: &mut Function, ty: Type) -> Self {
-        Self {
-            slot: function.add_slot(ty.bytes().into(), ty.bytes()),
-            ty,
-        }
-    }
-
-    pub fn load(self, builder: &mut Builder) -> Value {
-        builder.load(self.slot, self.ty, 1, Access::new(Space::Private, 1))[0]
-    }
-
-    pub fn store(self, builder: &mut Builder, value: Value) {
-        builder.store(self.slot, &[value], Access::new(Space::Private, 1));
-    }
-
-    /// Structuring adds paths that no run takes, on which the variable is read before it is
-    /// written. This keeps it from seeming live all the way round an enclosing loop.
-    fn forget(self, builder: &mut Builder) {
-        let undefined = builder.undefined(self.ty);
-        self.store(builder, undefined);
-    }
-}
+use crate::variable::{Variable, replace_uses};
 
 /// Leaves no block with parameters.
 pub fn demote_parameters(function: &mut Function) {
@@ -108,7 +76,7 @@ pub fn restore_dominance(function: &mut Function) {
     let mut carried: Vec<(Value, Variable, Block, Block)> = Vec::new();
     let mut indices = FxHashMap::default();
     for &block in &flow.order {
-        let mut reach = |builder: &mut Builder, value: Value| {
+        let reach = |builder: &mut Builder, value: Value| {
             let Def::Result(inst) = builder.def(value) else {
                 return value;
             };
@@ -124,20 +92,7 @@ pub fn restore_dominance(function: &mut Function) {
             *above = dominators.common(&flow, *above, block);
             variable.load(builder)
         };
-        let insts = std::mem::take(&mut function.blocks[block].insts);
-        let mut terminator = std::mem::take(&mut function.blocks[block].terminator);
-        let mut builder = Builder::at(function, block);
-        for inst in insts {
-            for index in 0..builder.insts[inst].operands.len() {
-                let operand = builder.insts[inst].operands[index];
-                builder.insts[inst].operands[index] = reach(&mut builder, operand);
-            }
-            builder.blocks[block].insts.push(inst);
-        }
-        terminator
-            .uses_mut()
-            .for_each(|value| *value = reach(&mut builder, *value));
-        builder.terminate(terminator);
+        replace_uses(function, block, reach);
     }
     for (value, variable, home, above) in carried {
         variable.store(&mut Builder::at(function, home), value);
