@@ -4,7 +4,9 @@ use std::ops::{Deref, DerefMut};
 
 use smallvec::SmallVec;
 
-use crate::{InstData, Access, Block, Edge, Flags, Function, Location, Op, Terminator, Type, Value, Values};
+use crate::{
+    Access, Block, Edge, Flags, Function, InstData, Location, Op, Terminator, Type, Value, Values,
+};
 
 /// The most accesses that a copy or fill is made of before it becomes a loop.
 const LONGEST_STRAIGHT_COPY: u64 = 128;
@@ -68,7 +70,11 @@ impl<'a> Builder<'a> {
 
     /// Appends a copy of one of the function's instructions, on other operands.
     pub fn push_like(&mut self, model: &InstData, operands: &[Value]) -> Values {
-        let types: SmallVec<[Type; 4]> = model.results.iter().map(|&result| self.type_of(result)).collect();
+        let types: SmallVec<[Type; 4]> = model
+            .results
+            .iter()
+            .map(|&result| self.type_of(result))
+            .collect();
         let inst = self.insts.next_key();
         let results = self.push(model.op, operands, types);
         (self.insts[inst].flags, self.insts[inst].location) = (model.flags, model.location);

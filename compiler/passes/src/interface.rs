@@ -16,6 +16,9 @@ pub struct ImageFormat {
 pub enum Known {
     #[default]
     Nothing,
+    /// A buffer at a multiple of 16 that overlaps no other argument, and that no other kernel or
+    /// thread writes meanwhile.
+    OwnBuffer,
     /// At least the size of a local argument. Required for those.
     LocalBytes(u32),
     /// Required for an image.

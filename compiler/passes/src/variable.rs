@@ -32,9 +32,12 @@ impl Variable {
     }
 }
 
-
 /// Offers each use of a value in a block to `replace`, which may build a stand-in just ahead of it.
-pub fn replace_uses(function: &mut Function, block: Block, mut replace: impl FnMut(&mut Builder, Value) -> Value) {
+pub fn replace_uses(
+    function: &mut Function,
+    block: Block,
+    mut replace: impl FnMut(&mut Builder, Value) -> Value,
+) {
     let insts = std::mem::take(&mut function.blocks[block].insts);
     let mut terminator = std::mem::take(&mut function.blocks[block].terminator);
     let mut builder = Builder::at(function, block);
@@ -45,6 +48,8 @@ pub fn replace_uses(function: &mut Function, block: Block, mut replace: impl FnM
         }
         builder.blocks[block].insts.push(inst);
     }
-    terminator.uses_mut().for_each(|value| *value = replace(&mut builder, *value));
+    terminator
+        .uses_mut()
+        .for_each(|value| *value = replace(&mut builder, *value));
     builder.terminate(terminator);
 }

@@ -9,7 +9,7 @@ use std::io::Write;
 use std::path::Path;
 use std::process::Command;
 
-use clinker_ir::{Module, Target};
+use clinker_ir::{Module, Parameter, ParameterKind, Target};
 use clinker_passes::{Flattened, Job, Known, Lowered, ProgramData, Variant};
 use libtest_mimic::{Arguments, Failed, Trial};
 
@@ -59,11 +59,15 @@ fn check(path: &Path) -> Result<(), Failed> {
 
 fn lower(module: &Module, target: &Target) -> Lowered {
     let kernel = &module.kernels[0];
+    let known = |parameter: &Parameter| match parameter.kind {
+        ParameterKind::Buffer(_) if parameter.qualifiers.is_restrict => Known::OwnBuffer,
+        _ => Known::Nothing,
+    };
     let variant = Variant {
         local_size: [64, 1, 1],
         simple_range: true,
         guarded: false,
-        arguments: vec![Known::Nothing; kernel.parameters.len()],
+        arguments: kernel.parameters.iter().map(known).collect(),
     };
     let job = Job {
         module,

@@ -67,15 +67,30 @@ impl Loops {
     /// Gives `None` if the function has no loop.
     fn new(function: &Function) -> Option<Self> {
         let flow = Flow::new(function);
-        flow.order.iter().find(|&&block| flow.is_loop_header(block))?;
+        flow.order
+            .iter()
+            .find(|&&block| flow.is_loop_header(block))?;
         let dominators = Dominators::new(&flow);
         let nest = Nest::new(&flow, &dominators);
-        let (mut blocks, mut homes) = (SecondaryMap::<Block, Vec<Block>>::new(), SecondaryMap::new());
+        let (mut blocks, mut homes) = (
+            SecondaryMap::<Block, Vec<Block>>::new(),
+            SecondaryMap::new(),
+        );
         for &block in &flow.order {
-            nest.around(block).for_each(|header| blocks[header].push(block));
-            function.blocks[block].insts.iter().for_each(|&inst| homes[inst] = Some(block));
+            nest.around(block)
+                .for_each(|header| blocks[header].push(block));
+            function.blocks[block]
+                .insts
+                .iter()
+                .for_each(|&inst| homes[inst] = Some(block));
         }
-        Some(Self { flow, dominators, nest, blocks, homes })
+        Some(Self {
+            flow,
+            dominators,
+            nest,
+            blocks,
+            homes,
+        })
     }
 
     /// The block that defines a value, if one does.
@@ -88,20 +103,32 @@ impl Loops {
     }
 
     fn defines(&self, header: Block, function: &Function, value: Value) -> bool {
-        self.home(function, value).is_some_and(|home| self.nest.contains(header, home))
+        self.home(function, value)
+            .is_some_and(|home| self.nest.contains(header, home))
     }
 
     /// Whether every trip that goes round again passes through a block.
     fn always_passes(&self, header: Block, block: Block) -> bool {
-        let mut latches = self.flow.predecessors(header).iter().filter(|&&source| self.nest.contains(header, source));
+        let mut latches = self
+            .flow
+            .predecessors(header)
+            .iter()
+            .filter(|&&source| self.nest.contains(header, source));
         latches.all(|&latch| self.dominators.dominates(block, latch))
     }
 
     /// Leads the edges that enter a loop elsewhere.
     fn redirect_entries(&self, function: &mut Function, header: Block, target: Block) {
-        for &source in self.flow.predecessors(header).iter().filter(|&&source| !self.nest.contains(header, source)) {
+        for &source in self
+            .flow
+            .predecessors(header)
+            .iter()
+            .filter(|&&source| !self.nest.contains(header, source))
+        {
             let edges = function.blocks[source].terminator.edges_mut().iter_mut();
-            edges.filter(|edge| edge.target == header).for_each(|edge| edge.target = target);
+            edges
+                .filter(|edge| edge.target == header)
+                .for_each(|edge| edge.target = target);
         }
     }
 }

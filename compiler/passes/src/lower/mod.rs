@@ -4,9 +4,11 @@
 //! target has it, `i64`; no pointer but one made for a single access; and structured control flow.
 
 mod accesses;
+mod alignment;
 mod arenas;
 mod images;
 mod launch;
+mod merge;
 mod narrow;
 mod origins;
 mod parameters;
@@ -69,7 +71,8 @@ pub fn lower(flattened: &Function, job: Job) -> Lowered {
     }
     // Innermost loops first, so each round can go one level further out.
     for _ in 0..MOST_LOOP_ROUNDS {
-        let unswitched = job.target.quirks.counts_skipped_barriers && unswitch_barriers(&mut function);
+        let unswitched =
+            job.target.quirks.counts_skipped_barriers && unswitch_barriers(&mut function);
         if !unswitched && !unroll(&mut function, job.target) {
             break;
         }

@@ -6,6 +6,7 @@
 use clinker_ir::{Def, Flow, Function, Op, ParameterKind, Space, Type, Value};
 use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
 
+use super::alignment::local_alignment;
 use super::{Job, Parameters};
 use crate::{Known, Source};
 
@@ -131,7 +132,11 @@ fn add_target(
             function.slots[slot].align,
         ),
         Def::Global(global) => match &job.module.globals[global] {
-            local if local.space == Space::Local => object(Space::Local, local.size, local.align),
+            local if local.space == Space::Local => object(
+                Space::Local,
+                local.size,
+                local_alignment(local.size, local.align),
+            ),
             _ => targets.buffers.push(Source::ProgramData),
         },
         Def::Result(inst) if let Op::Argument { index, .. } = function.insts[inst].op => {

@@ -8,6 +8,7 @@ use cranelift_entity::SecondaryMap;
 
 use super::accesses::{Memory, lower_access};
 use super::arenas::{Arenas, LOCAL_TAG, PRIVATE_TAG, Storage, TAG_SHIFT};
+use super::merge::merge_accesses;
 use super::origins::{Class, Origins};
 use super::{Job, Parameters};
 use crate::dead_code::remove_dead_code;
@@ -26,6 +27,8 @@ pub fn lower(
     rewrite(function, |builder, _, inst| {
         resolve_space(builder, inst, &origins)
     });
+    let origins = Origins::new(function, job, parameters);
+    merge_accesses(function, &origins, job);
     remove_dead_code(function);
 
     let origins = Origins::new(function, job, parameters);

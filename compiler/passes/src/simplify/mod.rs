@@ -223,7 +223,9 @@ impl Simplifier<'_> {
 
     fn apply_rules(&mut self, expression: &Expression) -> Option<Value> {
         let &Expression { op, ty, flags, .. } = expression;
-        if let Some(bits) = fold::fold(self.function, op, &expression.operands, ty, |value| self.constant(value)) {
+        if let Some(bits) = fold::fold(self.function, op, &expression.operands, ty, |value| {
+            self.constant(value)
+        }) {
             return Some(self.function.constant(ty, bits));
         }
         match *expression.operands {

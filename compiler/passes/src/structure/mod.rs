@@ -8,8 +8,8 @@
 //! again ahead of every block that both ways can lead to.
 
 mod places;
-mod tidy;
 mod reducible;
+mod tidy;
 mod variables;
 
 use clinker_ir::{

@@ -18,12 +18,21 @@ pub struct Places {
 
 impl Places {
     pub fn new(flow: &Flow, dominators: &Dominators) -> Self {
-        let mut places = Self { nest: Nest::new(flow, dominators), ..Self::default() };
+        let mut places = Self {
+            nest: Nest::new(flow, dominators),
+            ..Self::default()
+        };
         for &block in &flow.order[1..] {
             let dominator = dominators.parent(block).expect("only the entry has none");
             let around = places.nest.enclosing[block];
-            let left = places.nest.around(dominator).take_while(|&header| Some(header) != around);
-            let mut sources = flow.predecessors(block).iter().filter(|&&source| flow.rank(source) < flow.rank(block));
+            let left = places
+                .nest
+                .around(dominator)
+                .take_while(|&header| Some(header) != around);
+            let mut sources = flow
+                .predecessors(block)
+                .iter()
+                .filter(|&&source| flow.rank(source) < flow.rank(block));
             if let Some(outermost) = left.last() {
                 places.followers[outermost].push(block);
             } else if sources.all(|&source| source == dominator) {

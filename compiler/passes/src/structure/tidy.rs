@@ -11,7 +11,10 @@ pub fn join_blocks(function: &mut Function, constructs: &mut Constructs) {
     for &block in &flow.order {
         match constructs[block] {
             Some(Construct::Selection { merge }) => named.extend([merge]),
-            Some(Construct::Loop { merge, continue_target }) => named.extend([block, merge, continue_target]),
+            Some(Construct::Loop {
+                merge,
+                continue_target,
+            }) => named.extend([block, merge, continue_target]),
             None => {}
         }
     }

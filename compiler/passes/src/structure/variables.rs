@@ -1,6 +1,8 @@
 //! Takes a function out of SSA form as far as moving its edges requires.
 
-use clinker_ir::{Block, Builder, Def, Dominators, Edge, Flow, Function, Terminator, Value, Values};
+use clinker_ir::{
+    Block, Builder, Def, Dominators, Edge, Flow, Function, Terminator, Value, Values,
+};
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 

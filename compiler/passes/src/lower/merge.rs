@@ -1,0 +1,260 @@
+//! Makes use of what is known about aliasing and alignment: joins neighbouring loads or stores
+//! into wide ones, and moves loads from memory that the kernel never writes to constant space.
+
+use clinker_ir::{Access, Block, Builder, Flow, Function, Inst, Op, Space, Type, Value, Values};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::Job;
+use super::alignment::Alignments;
+use super::origins::{Class, Origins};
+use crate::{Known, Source};
+
+/// The most groups that are watched at a time, which keeps the pass linear.
+const MOST_GROUPS: usize = 64;
+
+/// Every access must name the one space that it touches.
+pub fn merge_accesses(function: &mut Function, origins: &Origins, job: Job) {
+    let aliasing = Aliasing { origins, job };
+    aliasing.mark_read_only(function);
+    let alignments = Alignments::new(function, job);
+    for block in Flow::new(function).order {
+        let groups = gather(function, block, &aliasing);
+        let runs = groups.into_iter().flat_map(|group| {
+            let align = alignments.of(function, group.key.base);
+            runs(group, align)
+        });
+        let runs = runs.collect();
+        join_runs(function, block, runs);
+    }
+    function.resolve_aliases();
+}
+
+struct Aliasing<'a> {
+    origins: &'a Origins,
+    job: Job<'a>,
+}
+
+impl Aliasing<'_> {
+    /// Whether pointers of two classes may reach the same bytes of a space.
+    fn may_alias(&self, space: Space, left: Class, right: Class) -> bool {
+        let [left_targets, right_targets] = [left, right].map(|class| &self.origins.classes[class]);
+        let is_own = |buffer: &Source| match *buffer {
+            Source::Argument(index) => {
+                self.job.variant.arguments[index as usize] == Known::OwnBuffer
+                    || self.job.kernel.parameters[index as usize]
+                        .qualifiers
+                        .is_restrict
+            }
+            _ => false,
+        };
+        let is_apart = !left_targets.unknown
+            && !right_targets.unknown
+            && (left_targets.buffers.iter().all(is_own)
+                || right_targets.buffers.iter().all(is_own));
+        left == right || space == Space::Global && !is_apart
+    }
+
+    fn mark_read_only(&self, function: &mut Function) {
+        let global = || {
+            function
+                .instructions()
+                .filter(|inst| inst.op.space() == Some(Space::Global))
+        };
+        let class = |pointer| self.origins.class(pointer);
+        let written: FxHashSet<Class> = global()
+            .filter(|inst| inst.op.has_effect())
+            .map(|inst| class(inst.operands[0]))
+            .collect();
+        // A kernel that orders its accesses may be waiting for the host's or another kernel's.
+        if function.instructions().any(|inst| inst.op == Op::Fence) {
+            return;
+        }
+        for &inst in function.blocks.values().flat_map(|block| &block.insts) {
+            let inst = &mut function.insts[inst];
+            if let Op::Load(Access {
+                space: Space::Global,
+                ..
+            }) = inst.op
+                && !written
+                    .iter()
+                    .any(|&other| self.may_alias(Space::Global, class(inst.operands[0]), other))
+            {
+                inst.op = inst.op.in_space(Space::Constant);
+            }
+        }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+struct Key {
+    base: Value,
+    space: Space,
+    ty: Type,
+    stores: bool,
+}
+
+/// A load or store at a constant offset from its group's base.
+#[derive(Clone, Copy)]
+struct Member {
+    inst: Inst,
+    position: usize,
+    offset: i64,
+    size: i64,
+    align: u32,
+}
+
+/// Accesses that may be reordered, since nothing between them touches their memory.
+struct Group {
+    key: Key,
+    members: Vec<Member>,
+}
+
+fn gather(function: &Function, block: Block, aliasing: &Aliasing) -> Vec<Group> {
+    let (mut open, mut closed) = (Vec::<Group>::new(), Vec::new());
+    for (position, &inst) in function.blocks[block].insts.iter().enumerate() {
+        let data = &function.insts[inst];
+        let (access, lanes) = match data.op {
+            Op::Load(access) if !access.volatile => (access, &data.results[..]),
+            Op::Store(access) if !access.volatile => (access, &data.operands[1..]),
+            op if op.has_effect() => {
+                closed.append(&mut open);
+                continue;
+            }
+            _ => continue,
+        };
+        let pointer = data.operands[0];
+        let constant_offset = |[base, offset]: [Value; 2]| {
+            Some((
+                base,
+                i32::try_from(function.as_constant(offset)? as i64).ok()?,
+            ))
+        };
+        let (base, offset) = function
+            .operands_of(pointer, Op::Offset)
+            .and_then(constant_offset)
+            .unwrap_or((pointer, 0));
+        let key = Key {
+            base,
+            space: access.space,
+            ty: function.type_of(lanes[0]),
+            stores: data.results.is_empty(),
+        };
+        let size = i64::from(key.ty.bytes()) * lanes.len() as i64;
+        let member = Member {
+            inst,
+            position,
+            offset: offset.into(),
+            size,
+            align: access.align,
+        };
+        closed.extend(open.extract_if(.., |group| {
+            if group.key == key {
+                let overlaps = |other: &Member| {
+                    other.offset < member.offset + size && member.offset < other.offset + other.size
+                };
+                return group.members.len() >= MOST_GROUPS
+                    || key.stores && group.members.iter().any(overlaps);
+            }
+            let classes = [group.key.base, base].map(|base| aliasing.origins.class(base));
+            (group.key.stores || key.stores)
+                && group.key.space == key.space
+                && aliasing.may_alias(key.space, classes[0], classes[1])
+        }));
+        match open.iter_mut().find(|group| group.key == key) {
+            Some(group) => group.members.push(member),
+            None if key.space != Space::Private => open.push(Group {
+                key,
+                members: vec![member],
+            }),
+            None => {}
+        }
+        if open.len() > MOST_GROUPS {
+            closed.push(open.remove(0));
+        }
+    }
+    closed.append(&mut open);
+    closed
+}
+
+/// Members that fill an aligned range, or just one; and the alignment of the first.
+struct Run {
+    key: Key,
+    members: Vec<Member>,
+    align: u32,
+}
+
+fn runs(Group { key, mut members }: Group, base_align: u32) -> Vec<Run> {
+    members.sort_by_key(|member| member.offset);
+    let mut runs = Vec::new();
+    let mut rest = members.as_slice();
+    while let [first, ..] = rest {
+        let align = Access::new(key.space, base_align)
+            .at(first.offset as u64)
+            .align
+            .max(first.align);
+        let (mut size, mut length) = (0, 1);
+        for (count, member) in (1..).zip(rest) {
+            if member.offset != first.offset + size || size + member.size > align.min(16).into() {
+                break;
+            }
+            size += member.size;
+            length = if size.count_ones() == 1 {
+                count
+            } else {
+                length
+            };
+        }
+        runs.push(Run {
+            key,
+            members: rest[..length].to_vec(),
+            align,
+        });
+        rest = &rest[length..];
+    }
+    runs
+}
+
+/// Puts a joined load where its first part was, and a joined store where its last was.
+fn join_runs(function: &mut Function, block: Block, runs: Vec<Run>) {
+    let mut replaced = FxHashMap::default();
+    for run in &runs {
+        let by_position = run.members.iter().max_by_key(|member| {
+            if run.key.stores {
+                member.position
+            } else {
+                !member.position
+            }
+        });
+        replaced.extend(run.members.iter().map(|member| (member.inst, None)));
+        replaced.extend(by_position.map(|member| (member.inst, Some(run))));
+    }
+    let insts = std::mem::take(&mut function.blocks[block].insts);
+    let mut builder = Builder::at(function, block);
+    for inst in insts {
+        let run = match replaced.get(&inst) {
+            Some(Some(run)) => run,
+            Some(None) => continue,
+            None => {
+                builder.blocks[block].insts.push(inst);
+                continue;
+            }
+        };
+        builder.location = builder.insts[inst].location;
+        let pointer = builder.offset(run.key.base, run.members[0].offset as u64);
+        let access = Access::new(run.key.space, run.align);
+        let parts = run.members.iter().map(|member| &builder.insts[member.inst]);
+        let lanes: Values = parts
+            .flat_map(|part| part.operands[1..].iter().chain(&part.results))
+            .copied()
+            .collect();
+        if run.key.stores {
+            builder.store(pointer, &lanes, access);
+        } else {
+            let loaded = builder.load(pointer, run.key.ty, lanes.len(), access);
+            lanes
+                .into_iter()
+                .zip(loaded)
+                .for_each(|(old, new)| builder.replace(old, new));
+        }
+    }
+}

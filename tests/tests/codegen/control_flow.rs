@@ -1,0 +1,102 @@
+//! Control flow that has no direct form in SPIR-V.
+
+use crate::{check, mirror};
+
+#[test]
+fn a_loop_can_be_entered_in_its_middle() {
+    let body = "uint state = in[id], trips = id % 5;
+        if (state & 1) goto middle;
+        do {
+            state += 7;
+        middle:
+            state *= 3;
+        } while (trips--);
+        out[id] = state;";
+    check("", body, |input, id| {
+        let first = if input[id] & 1 == 1 {
+            input[id]
+        } else {
+            input[id].wrapping_add(7)
+        };
+        (0..id % 5).fold(first.wrapping_mul(3), |state, _| {
+            state.wrapping_add(7).wrapping_mul(3)
+        })
+    });
+}
+
+#[test]
+fn work_items_that_enter_a_loop_at_different_places_meet_at_its_barrier() {
+    let body = "local uint shared[64];
+        uint state = in[id], trips = 2 + zero;
+        if (lane & 4) goto middle;
+        do {
+            state += 1;
+        middle:
+            shared[lane] = state;
+            barrier(CLK_LOCAL_MEM_FENCE);
+            state = shared[63 - lane];
+            barrier(CLK_LOCAL_MEM_FENCE);
+        } while (trips--);
+        out[id] = state;";
+    check("", body, |input, id| {
+        input[mirror(id)].wrapping_add(if mirror(id) & 4 == 0 { 3 } else { 2 })
+    });
+}
+
+#[test]
+fn duffs_device_runs_each_step_once() {
+    let body = "uint count = id + 1, rounds = (count + 3) / 4, sum = 0;
+        global const uint *next = in;
+        switch (count % 4) {
+        case 0: do { sum += *next++;
+        case 3:      sum += *next++;
+        case 2:      sum += *next++;
+        case 1:      sum += *next++;
+                } while (--rounds);
+        }
+        out[id] = sum;";
+    check("", body, |input, id| {
+        input[..=id].iter().copied().fold(0, u32::wrapping_add)
+    });
+}
+
+#[test]
+fn early_returns_of_a_callee_meet_again_before_a_barrier() {
+    let search = "uint search(global const uint *in, uint start) {
+        for (uint row = 0; row < 4; row++)
+            for (uint column = 0; column < start % 7; column++)
+                if (in[start + row * 8 + column] < 0x20000000u) return row * 8 + column;
+        return 99;
+    }";
+    let body = "local uint shared[64];
+        shared[lane] = search(in, id);
+        barrier(CLK_LOCAL_MEM_FENCE);
+        out[id] = shared[63 - lane];";
+    check(search, body, |input, id| {
+        let start = mirror(id);
+        let mut places = (0..4).flat_map(|row| (0..start % 7).map(move |column| row * 8 + column));
+        places
+            .find(|place| input[start + place] < 0x2000_0000)
+            .unwrap_or(99) as u32
+    });
+}
+
+#[test]
+fn an_unrolled_loop_keeps_its_other_exits() {
+    let body = "uint kept[8] = {0}, i;
+        for (i = 0; i < 8; i++) {
+            if (in[id + i] < 0x30000000u) break;
+            kept[i] = in[id + i];
+        }
+        out[id] = kept[0] ^ kept[3] ^ kept[7] ^ i;";
+    check("", body, |input, id| {
+        let count = input[id..id + 8]
+            .iter()
+            .take_while(|&&value| value >= 0x3000_0000)
+            .count();
+        [0, 3, 7]
+            .into_iter()
+            .filter(|&i| i < count)
+            .fold(count as u32, |all, i| all ^ input[id + i])
+    });
+}

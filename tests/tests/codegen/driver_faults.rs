@@ -1,0 +1,77 @@
+//! Code that some driver gets wrong unless we work around it.
+
+use clinker_tests::Session;
+
+use crate::{check, mirror};
+
+#[test]
+fn a_value_loaded_in_a_divergent_loop_survives_its_break() {
+    let body = "uint i = id, value;
+        for (;;) { value = in[i]; if (value > 0xc0000000u) break; i++; }
+        out[id] = value;";
+    check("", body, |input, id| {
+        *input[id..]
+            .iter()
+            .find(|&&value| value > 0xc000_0000)
+            .unwrap()
+    });
+}
+
+#[test]
+fn a_barrier_that_is_never_reached_does_not_count() {
+    let body = "local uint shared[64];
+        uint sum = 0;
+        for (uint i = 0; i < lane; i++) {
+            sum += in[i];
+            if (zero) barrier(CLK_LOCAL_MEM_FENCE);
+        }
+        shared[lane] = sum;
+        barrier(CLK_LOCAL_MEM_FENCE);
+        out[id] = shared[63 - lane];";
+    check("", body, |input, id| {
+        input[..mirror(id) % 64]
+            .iter()
+            .copied()
+            .fold(0, u32::wrapping_add)
+    });
+}
+
+#[test]
+fn loops_run_past_65535_iterations() {
+    let body = "uint state = in[id];
+        for (uint i = 0; i < 70000 + zero; i++) state = state * 3 + i;
+        out[id] = state;";
+    check("", body, |input, id| {
+        (0..70_000).fold(input[id], |state, i| state.wrapping_mul(3).wrapping_add(i))
+    });
+}
+
+#[test]
+fn special_floats_follow_ieee_754() {
+    let source = "kernel void test(global float *out, float infinity, float negative_zero) {
+        out[0] = infinity * 0.0f;
+        out[1] = infinity - infinity;
+        out[2] = negative_zero + 0.0f;
+        out[3] = 0.0f - fabs(negative_zero);
+        out[4] = (int)(float)(16777217 + (int)negative_zero) - 16777216;
+    }";
+    let cl = Session::new();
+    let out = cl.zeroed::<f32>(5);
+    cl.build(source)
+        .kernel("test")
+        .arg(&out)
+        .value(f32::INFINITY)
+        .value(-0.0f32)
+        .run([1]);
+    let out = out.read();
+    assert!(out[0].is_nan() && out[1].is_nan(), "{out:?}");
+    assert_eq!(bytemuck::cast_slice::<f32, u32>(&out[2..]), [0; 3]);
+}
+
+#[test]
+fn a_work_item_can_have_128_kib_of_private_memory() {
+    let body = "uint table[32768];
+        for (uint i = 0; i < 32768; i += 64) table[i + lane] = i + id;
+        out[id] = table[in[id] % 512 * 64 + lane];";
+    check("", body, |input, id| input[id] % 512 * 64 + id as u32);
+}

@@ -1,0 +1,94 @@
+//! Integer operators at every width, which are lowered to 32 bits where the device needs it.
+
+use clinker_tests::Session;
+
+/// Each operator, and its exact result for operands that are extended already.
+type Operator = (&'static str, fn(i128, i128, u32) -> i128);
+
+const OPERATORS: [Operator; 13] = [
+    ("a + b", |a, b, _| a + b),
+    ("a - b", |a, b, _| a - b),
+    ("a * b", |a, b, _| a.wrapping_mul(b)),
+    ("a / (b | (T)2)", |a, b, _| a / (b | 2)),
+    ("a % (b | (T)2)", |a, b, _| a % (b | 2)),
+    ("a / (T)8", |a, _, _| a / 8),
+    ("a << b", |a, b, bits| a << (b as u32 % bits)),
+    ("a >> b", |a, b, bits| a >> (b as u32 % bits)),
+    ("a >> (T)3", |a, _, _| a >> 3),
+    ("a < b", |a, b, _| -i128::from(a < b)),
+    ("a >= b", |a, b, _| -i128::from(a >= b)),
+    ("a == b", |a, b, _| -i128::from(a == b)),
+    ("max(a, b) ^ ~min(a, b)", |a, b, _| a.max(b) ^ !a.min(b)),
+];
+
+/// On vectors, since C would promote narrow scalars to `int`.
+fn check_operators(name: &str, bits: u32, signed: bool) {
+    let extend = |value: i128| {
+        if signed {
+            value << (128 - bits) >> (128 - bits)
+        } else {
+            value & ((1 << bits) - 1)
+        }
+    };
+    let mut random = fastrand::Rng::with_seed(bits.into());
+    let edges = [
+        0,
+        1,
+        -1,
+        7,
+        31,
+        32,
+        33,
+        (1 << (bits - 1)) - 1,
+        (1 << (bits - 1)) + 1,
+        0xffff_ffff,
+        1 << 32,
+    ];
+    let mut values = edges.to_vec();
+    values.extend((0..21).map(|_| i128::from(random.i64(..) >> random.u32(..64))));
+    let pairs: Vec<[i128; 2]> = values
+        .iter()
+        .flat_map(|&a| values.iter().map(move |&b| [a, b].map(extend)))
+        .collect();
+
+    let statements = OPERATORS
+        .iter()
+        .map(|(text, _)| format!("*out++ = ({name})({text}).x;\n"));
+    let source = format!(
+        "typedef {name}2 T;
+        kernel void test(global long *out, global const long2 *in) {{
+            T a = ({name})in[get_global_id(0)].x, b = ({name})in[get_global_id(0)].y;
+            out += get_global_id(0) * {};
+            {}
+        }}",
+        OPERATORS.len(),
+        statements.collect::<String>()
+    );
+    let cl = Session::new();
+    let input = cl.buffer(&Vec::from_iter(
+        pairs.iter().flatten().map(|&value| value as i64),
+    ));
+    let out = cl.zeroed::<i64>(pairs.len() * OPERATORS.len());
+    cl.build(&source)
+        .kernel("test")
+        .arg(&out)
+        .arg(&input)
+        .run([pairs.len()]);
+    for (&[a, b], results) in pairs.iter().zip(out.read().chunks(OPERATORS.len())) {
+        for ((text, exact), &result) in OPERATORS.iter().zip(results) {
+            assert_eq!(
+                result,
+                extend(exact(a, b, bits)) as i64,
+                "{text} for the {name}s {a} and {b}"
+            );
+        }
+    }
+}
+
+#[test]
+fn operators_are_exact_at_every_width() {
+    for (name, bits) in [("char", 8), ("short", 16), ("int", 32), ("long", 64)] {
+        check_operators(name, bits, true);
+        check_operators(&format!("u{name}"), bits, false);
+    }
+}
