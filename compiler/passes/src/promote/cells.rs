@@ -17,6 +17,9 @@ entity_impl!(Cell);
 /// A slot, and an offset in it.
 pub type Place = (Slot, i64);
 
+/// The offset and type of a lane that is loaded or stored.
+type Lane = (i64, Type);
+
 pub struct CellData {
     pub ty: Type,
     offset: i64,
@@ -79,12 +82,12 @@ impl Cells {
         cells
     }
 
-    /// Gives the offset and type of each lane accessed in each slot, and the slots with other uses.
+    /// Gives the lanes accessed in each slot, and the slots with other uses.
     fn follow_addresses(
         &mut self,
         function: &Function,
         flow: &Flow,
-    ) -> (SecondaryMap<Slot, Vec<(i64, Type)>>, EntitySet<Slot>) {
+    ) -> (SecondaryMap<Slot, Vec<Lane>>, EntitySet<Slot>) {
         let mut accesses = SecondaryMap::<Slot, Vec<_>>::new();
         let mut escaped = EntitySet::new();
         for block in flow.order.iter().map(|&block| &function.blocks[block]) {
@@ -122,7 +125,7 @@ impl Cells {
         (accesses, escaped)
     }
 
-    fn divide(&mut self, slot: Slot, accesses: &mut [(i64, Type)]) {
+    fn divide(&mut self, slot: Slot, accesses: &mut [Lane]) {
         // Among types of one size a pointer wins, then a float: integers may just be copies.
         accesses.sort_unstable_by_key(|&(offset, ty)| (offset, Reverse((ty.bytes(), ty))));
         let first = self.cells.len();
