@@ -101,6 +101,7 @@ use_driver() {
 use_clinker() {
     local library=$target/$1/libclinker.so
     [[ -f $library ]] || fail "$library is missing: run cargo build first"
-    export OCL_ICD_VENDORS=$target/$1/clinker.icd
+    # The second is for programs that bring the Khronos loader, which cannot be given a single file.
+    export OCL_ICD_VENDORS=$target/$1/clinker.icd OCL_ICD_FILENAMES=$library
     [[ $(cat "$OCL_ICD_VENDORS" 2>/dev/null) == "$library" ]] || echo "$library" >"$OCL_ICD_VENDORS"
 }
