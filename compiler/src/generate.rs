@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use clinker_ir::{Function, Module};
-use clinker_passes::{Flattened, Job, Layout, Lowered, Variant};
+use clinker_passes::{FAULT_REPORT_BYTES, Flattened, Job, Layout, Lowered, Variant};
 use serde::{Deserialize, Serialize};
 
 use crate::isolation::isolated;
@@ -48,6 +48,15 @@ impl Program {
     /// The text of the IR that [`Self::generate`] makes its code from.
     pub fn lowered_text(&self, kernel: usize, variant: &Variant) -> Result<String, Error> {
         isolated(|| Ok(format!("{}\n", self.lower(kernel, variant).function)))
+    }
+
+    /// A sentence about the bad access that a checked kernel reported, if it made one.
+    pub fn describe_fault(
+        &self,
+        kernel: usize,
+        report: &[u8; FAULT_REPORT_BYTES],
+    ) -> Option<String> {
+        clinker_passes::describe_fault(&self.module, &self.module.kernels[kernel], report)
     }
 
     fn lower(&self, kernel: usize, variant: &Variant) -> Lowered {

@@ -18,7 +18,8 @@ pub use clinker_ir::{
     Space, Target,
 };
 pub use clinker_passes::{
-    Binding, Field, Footprint, ImageFormat, Known, Layout, ProgramData, Source, Usage, Variant,
+    Binding, FAULT_REPORT_BYTES, Field, Footprint, ImageFormat, Known, Layout, ProgramData, Source,
+    Usage, Variant,
 };
 pub use error::Error;
 pub use generate::Code;

@@ -39,6 +39,9 @@ pub struct Variant {
     /// The groups reach past the global size, and the work-items out there return at once. The
     /// launch counts as uniform.
     pub guarded: bool,
+    /// Bad accesses are skipped, and reported in [`Source::FaultReport`]. The sizes of local
+    /// arguments must be exact.
+    pub checked: bool,
     /// One for each parameter.
     pub arguments: Vec<Known>,
 }
@@ -76,6 +79,12 @@ pub enum Source {
     LoopStatus,
     /// The `u64` address of the block's bytes from [`Layout::push_bytes`] on, aligned to 16.
     Overflow,
+    /// A `u64`: how far a buffer argument points into its buffer or allocation.
+    BufferOffset(u32),
+    /// A `u64`: the size of that buffer or allocation. Zero for null, and 2⁶³ if it is unknown.
+    BufferSize(u32),
+    /// The `u64` address of [`crate::FAULT_REPORT_BYTES`] zeros, aligned to 8.
+    FaultReport,
     /// A `u32` that is zero.
     Zero,
 }

@@ -8,6 +8,7 @@
 mod blocks;
 mod data;
 mod dead_code;
+mod fault;
 mod inline;
 mod interface;
 mod link;
@@ -21,6 +22,7 @@ mod structure;
 mod variable;
 
 pub use data::ProgramData;
+pub use fault::{FAULT_REPORT_BYTES, describe_fault};
 pub use interface::{Binding, Field, ImageFormat, Known, Layout, Source, Usage, Variant};
 pub use link::{Footprint, LinkError, check_executable, link};
 pub use lower::{Job, Lowered, lower};

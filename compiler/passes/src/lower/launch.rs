@@ -48,7 +48,9 @@ impl Launch<'_, '_> {
         let has_sub_groups = self.job.target.sub_group_size > 1;
         let input = |input| Op::Input(input, 0);
         one(match inst.op {
-            Op::Argument { index, offset } => {
+            Op::Argument { index, offset }
+                if self.parameters.source(index) == Source::Argument(index) =>
+            {
                 let ty = builder.type_of(inst.results[0]);
                 match (
                     self.job.kernel.parameters[index as usize].kind,

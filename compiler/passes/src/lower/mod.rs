@@ -6,6 +6,7 @@
 mod accesses;
 mod alignment;
 mod arenas;
+mod bounds;
 mod images;
 mod launch;
 mod merge;
@@ -64,6 +65,9 @@ pub fn lower(flattened: &Function, job: Job) -> Lowered {
         check(function, "optimisation");
     };
 
+    if job.variant.checked {
+        bounds::check_accesses(&mut function, job, &mut parameters);
+    }
     let local_size = launch::specialize(&mut function, job, &mut parameters);
     clean(&mut function, "specialisation");
     if images::resolve(&mut function, job, &mut parameters) {

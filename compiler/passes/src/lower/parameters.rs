@@ -119,5 +119,6 @@ fn size(source: Source, kernel: &Kernel) -> u32 {
         ImageExtent { .. } | WorkDimensions | DispatchGroups(_) | EnqueuedLocalSize(_) | Zero => 4,
         GlobalOffset(_) | GlobalSize(_) | GroupCount(_) | FirstGroup(_) => 8,
         ProgramData | PrintfBuffer | Scratch | LoopStatus | Overflow => 8,
+        BufferOffset(_) | BufferSize(_) | FaultReport => 8,
     }
 }

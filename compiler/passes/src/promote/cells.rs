@@ -98,8 +98,9 @@ impl Cells {
                 {
                     if matches!(inst.op, Op::Load(_) | Op::Store(_)) {
                         let lanes = self.lanes(function, inst).into_iter();
+                        let lanes = lanes.map(|(lane, place)| (place.1, function.type_of(lane)));
                         accesses[slot]
-                            .extend(lanes.map(|(lane, place)| (place.1, function.type_of(lane))));
+                            .extend(lanes.filter(|_| is_inside(function, (slot, offset))));
                         other_uses = &other_uses[1..];
                     } else if inst.op == Op::Offset
                         && let Some(step) = function.as_constant(other_uses[1])
@@ -158,7 +159,7 @@ impl Cells {
                 .iter()
                 .map(|&inst| &function.insts[inst])
             {
-                if !self.is_access(inst) {
+                if !self.is_access(function, inst) {
                     continue;
                 }
                 let stores = matches!(inst.op, Op::Store(_));
@@ -179,9 +180,11 @@ impl Cells {
     }
 
     /// Whether an instruction loads or stores cells.
-    pub fn is_access(&self, inst: &InstData) -> bool {
+    pub fn is_access(&self, function: &Function, inst: &InstData) -> bool {
+        let has_cells =
+            |place: Place| !self.slots[place.0].is_empty() && is_inside(function, place);
         matches!(inst.op, Op::Load(_) | Op::Store(_))
-            && self.places[inst.operands[0]].is_some_and(|(slot, _)| !self.slots[slot].is_empty())
+            && self.places[inst.operands[0]].is_some_and(has_cells)
     }
 
     /// The values that a load or store of a slot moves, and where each lies.
@@ -226,4 +229,9 @@ impl Cells {
             };
         pieces.into_iter()
     }
+}
+
+/// An access that starts outside its slot stays as it is, for a checked kernel to report.
+fn is_inside(function: &Function, (slot, offset): Place) -> bool {
+    (offset as u64) < function.slots[slot].size
 }

@@ -38,7 +38,7 @@ pub fn promote(function: &mut Function) -> bool {
         let mut builder = Builder::at(function, block);
         for inst in insts {
             let data = &builder.insts[inst];
-            if cells.is_access(data) {
+            if cells.is_access(&builder, data) {
                 contents.access(&data.clone(), &mut builder);
             } else {
                 builder.blocks[block].insts.push(inst);
