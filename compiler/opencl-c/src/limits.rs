@@ -25,3 +25,5 @@ pub(crate) const INITIALISED_BYTES: u64 = 256 << 20;
 pub(crate) const ERRORS: usize = 20;
 /// Warnings reported; later ones are only counted.
 pub(crate) const WARNINGS: usize = 100;
+/// Elements that designators such as `[0 ... 99]` add.
+pub(crate) const REPEATED_INITIALIZERS: u64 = 4_000_000;

@@ -93,6 +93,12 @@ impl Sources {
         span.offset
     }
 
+    /// Whether the text at a span is `spelling`, as it is not for a token that `##` or `#` made.
+    pub fn is_spelt_at(&self, span: Span, spelling: &str) -> bool {
+        let file = &self.files[self.file_and_line(span.offset).0];
+        file.text[(span.offset - file.start) as usize..].starts_with(spelling.as_bytes())
+    }
+
     /// Obeys a `#line` directive that ends at `offset`.
     pub fn renumber(&mut self, offset: u32, number: u32, name: Option<Rc<str>>) {
         let name = name.unwrap_or_else(|| self.position(offset).file.clone());

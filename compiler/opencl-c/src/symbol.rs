@@ -1,4 +1,4 @@
-//! Interned spellings. Keywords and predefined macros have fixed symbols, so recognising one is a
+//! Interned spellings. Keywords have fixed symbols, so recognising one is a
 //! range check, and a build starts by copying one small table.
 
 use std::hash::BuildHasher;
@@ -7,7 +7,6 @@ use std::sync::LazyLock;
 use hashbrown::HashTable;
 use rustc_hash::FxBuildHasher;
 
-use crate::preprocessor::predefined::CONSTANTS;
 use crate::token::{KEYWORDS, Keyword};
 
 /// A spelling. Equal spellings have equal symbols.
@@ -25,12 +24,6 @@ impl Symbol {
     pub fn keyword(self) -> Option<Keyword> {
         KEYWORDS.get(self.index().wrapping_sub(1)).map(|row| row.1)
     }
-
-    /// The body of the predefined macro with this name.
-    pub fn predefined_constant(self) -> Option<&'static str> {
-        let row = self.index().wrapping_sub(1 + KEYWORDS.len());
-        CONSTANTS.get(row).map(|row| row.1)
-    }
 }
 
 #[derive(Clone)]
@@ -45,11 +38,10 @@ static FIXED: LazyLock<Symbols> = LazyLock::new(|| {
     let mut symbols = Symbols {
         text: String::new(),
         bounds: vec![0],
-        table: HashTable::with_capacity(800),
+        table: HashTable::with_capacity(400),
     };
     let keywords = KEYWORDS.iter().map(|row| row.0);
-    let constants = CONSTANTS.iter().map(|row| row.0);
-    for spelling in [""].into_iter().chain(keywords).chain(constants) {
+    for spelling in [""].into_iter().chain(keywords) {
         symbols.intern(spelling);
     }
     symbols
@@ -84,6 +76,11 @@ impl Symbols {
             FxBuildHasher.hash_one(bytes_of(text, bounds, s))
         });
         symbol
+    }
+
+    /// Every spelling, in the order of the symbols.
+    pub fn all(&self) -> impl Iterator<Item = &str> {
+        self.bounds.windows(2).map(|pair| &self.text[pair[0] as usize..pair[1] as usize])
     }
 
     pub fn text(&self, symbol: Symbol) -> &str {

@@ -45,7 +45,7 @@ impl Preprocessor<'_> {
         if is_bracketed {
             self.take_if(|token| token.is(Punctuator::CloseParen))?;
         }
-        Some(self.macros.get(name.symbol).is_some())
+        Some(self.macros.get(name.symbol, &self.context.symbols).is_some())
     }
 
     fn take_if(&mut self, wanted: fn(Token) -> bool) -> Option<Token> {

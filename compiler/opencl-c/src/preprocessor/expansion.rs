@@ -51,7 +51,7 @@ impl Preprocessor<'_> {
             if !token.is_identifier() || token.inert || self.is_preprocessed {
                 return token;
             }
-            let Some(definition) = self.macros.get(token.symbol) else {
+            let Some(definition) = self.macros.get(token.symbol, &self.context.symbols) else {
                 return token;
             };
             if self.context.is_stopped() {
@@ -293,7 +293,7 @@ impl Preprocessor<'_> {
         }
         let mut range = arguments.written[index].clone();
         let written = &arguments.tokens[range.clone()];
-        if written.iter().any(|t| t.is_identifier() && self.macros.get(t.symbol).is_some()) {
+        if written.iter().any(|t| t.is_identifier() && self.macros.get(t.symbol, &self.context.symbols).is_some()) {
             self.enter_argument(name.span)?;
             self.push_list(written);
             let start = arguments.tokens.len();

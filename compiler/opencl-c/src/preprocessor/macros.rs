@@ -2,8 +2,10 @@
 
 use std::rc::Rc;
 
+use clinker_builtins::Library;
+
 use super::Preprocessor;
-use super::predefined::{COMPUTED, Computed};
+use super::predefined::{COMPUTED, CONSTANTS, Computed};
 use crate::diagnostics::Result;
 use crate::source::Span;
 use crate::symbol::{Symbol, Symbols};
@@ -48,37 +50,44 @@ pub(super) enum Definition {
 #[derive(Clone, Default)]
 struct Entry {
     definition: Option<Definition>,
-    /// False until the program defines or undefines the name.
-    overrides_predefined: bool,
+    /// False until the name is defined, undefined, or looked for among the library's constants.
+    is_settled: bool,
     is_expanding: bool,
 }
 
 /// The macros in force, indexed by symbol.
-#[derive(Clone)]
 pub(crate) struct Macros {
     entries: Vec<Entry>,
+    library: Library,
 }
 
 impl Macros {
-    pub fn new(symbols: &mut Symbols) -> Self {
-        let mut macros = Self { entries: Vec::new() };
+    pub fn new(symbols: &mut Symbols, library: &Library) -> Self {
+        let mut macros = Self { entries: Vec::with_capacity(512), library: library.clone() };
         for &(name, computed) in COMPUTED {
             macros.set(symbols.intern(name), Some(Definition::Computed(computed)));
+        }
+        for &(name, body) in CONSTANTS {
+            macros.predefine(symbols.intern(name), body);
         }
         macros
     }
 
-    pub(super) fn get(&self, name: Symbol) -> Option<Definition> {
-        match self.entries.get(name.index()) {
-            Some(entry) if entry.overrides_predefined => entry.definition.clone(),
-            _ => name.predefined_constant().map(Definition::Constant),
+    pub fn predefine(&mut self, name: Symbol, body: &'static str) {
+        self.set(name, Some(Definition::Constant(body)));
+    }
+
+    pub(super) fn get(&mut self, name: Symbol, symbols: &Symbols) -> Option<Definition> {
+        if !self.entry(name).is_settled {
+            self.set(name, self.library.constant(symbols.text(name)).map(Definition::Constant));
         }
+        self.entries[name.index()].definition.clone()
     }
 
     pub(super) fn set(&mut self, name: Symbol, definition: Option<Definition>) {
         let entry = self.entry(name);
         entry.definition = definition;
-        entry.overrides_predefined = true;
+        entry.is_settled = true;
     }
 
     pub(super) fn is_expanding(&self, name: Symbol) -> bool {
@@ -132,7 +141,7 @@ impl Preprocessor<'_> {
         }
         definition.body.reserve(rest.len());
         self.replacement_list(rest, &mut definition, false)?;
-        if let Some(Definition::Written(previous)) = self.macros.get(name.symbol)
+        if let Some(Definition::Written(previous)) = self.macros.get(name.symbol, &self.context.symbols)
             && !previous.is_identical(&definition)
         {
             let message = format!("'{}' macro redefined", self.text(name));

@@ -277,7 +277,7 @@ impl Preprocessor<'_> {
             "if" | "elif" => self.condition(line, end),
             _ => {
                 let name = self.macro_name(line, end)?;
-                Ok(self.macros.get(name.symbol).is_some() != directive.ends_with("ndef"))
+                Ok(self.macros.get(name.symbol, &self.context.symbols).is_some() != directive.ends_with("ndef"))
             }
         }
     }

@@ -21,13 +21,13 @@ impl Preprocessor<'_> {
                 let name = self.context.symbols.intern(&name);
                 let saved = self.saved_macros.entry(name).or_default();
                 if is_push {
-                    saved.push(self.macros.get(name));
+                    saved.push(self.macros.get(name, &self.context.symbols));
                 } else if let Some(definition) = saved.pop() {
                     self.macros.set(name, definition);
                 }
             }
             ["OPENCL", "EXTENSION", name, ":", "enable"] => {
-                if name != "all" && self.macros.get(line[2].symbol).is_none() {
+                if name != "all" && self.macros.get(line[2].symbol, &self.context.symbols).is_none() {
                     let message = format!("this device does not support the extension '{name}'");
                     self.context.warning(line[2].span, message);
                 }

@@ -1,0 +1,233 @@
+//! Turns the checked program into IR, starting from its roots and following calls and addresses.
+//!
+//! A struct is passed as a pointer to a copy that the caller makes, and returned through a pointer
+//! that comes before the arguments. Everything else travels as its lanes.
+
+mod arithmetic;
+mod expressions;
+mod kernels;
+mod memory;
+mod statements;
+
+use std::rc::Rc;
+
+use clinker_ir::{self as ir, Builder, FunctionId, GlobalId, Linkage, Location, Module, Value, Values};
+use rustc_hash::FxHashMap;
+
+use self::memory::Place;
+use crate::ast::{Body, Function, Origin, Variable};
+use crate::diagnostics::Result;
+use crate::parser::Parser;
+use crate::source::Span;
+use crate::types::{self, Space, Type};
+
+/// The module that is being made.
+pub(crate) struct Unit<'p, 'a> {
+    parser: &'p mut Parser<'a>,
+    module: Module,
+    functions: FxHashMap<u32, FunctionId>,
+    globals: FxHashMap<u32, GlobalId>,
+    files: FxHashMap<Rc<str>, u32>,
+    unlowered_functions: Vec<(&'a Function<'a>, FunctionId)>,
+    unlowered_globals: Vec<(&'a Variable<'a>, GlobalId)>,
+}
+
+/// The function that is being made.
+struct Lowerer<'u, 'p, 'a> {
+    unit: &'u mut Unit<'p, 'a>,
+    builder: Builder<'u>,
+    variables: FxHashMap<u32, Home>,
+    labels: Vec<Option<ir::Block>>,
+    /// Where a struct that is returned goes.
+    result: Option<Place>,
+    /// The targets of the assignments being lowered, and what they held if that was read.
+    targets: Vec<(memory::Target, Values)>,
+    has_jumps: bool,
+    is_library: bool,
+}
+
+/// Where a private variable is.
+#[derive(Clone)]
+enum Home {
+    Memory(Place),
+    /// It never changes, so it needs no memory.
+    Lanes(Values),
+}
+
+impl<'p, 'a> Unit<'p, 'a> {
+    pub fn new(parser: &'p mut Parser<'a>) -> Self {
+        parser.enter_library();
+        Self {
+            parser,
+            module: Module::default(),
+            functions: FxHashMap::default(),
+            globals: FxHashMap::default(),
+            files: FxHashMap::default(),
+            unlowered_functions: Vec::new(),
+            unlowered_globals: Vec::new(),
+        }
+    }
+
+    /// Adds the kernels and the variables in global memory, and if other units may be linked to
+    /// this one, all that they can see.
+    pub fn add_roots(&mut self, is_whole_program: bool) {
+        let is_exported = |linkage| !is_whole_program && linkage != Linkage::Internal;
+        for function in self.parser.functions.clone() {
+            let Some(body) = function.body.get() else { continue };
+            if let Some(attributes) = function.kernel.get() {
+                self.add_kernel(function, body, attributes);
+            } else if is_exported(function.linkage.get()) {
+                self.function(function);
+            }
+        }
+        for variable in self.parser.globals.clone() {
+            let is_root = variable.ty.get().space() == Space::Global || variable.linkage.is_some_and(is_exported);
+            if is_root && variable.data.get().is_some() {
+                self.global(variable);
+            }
+        }
+    }
+
+    /// Lowers all that has been asked for, and all that it uses.
+    pub fn finish(mut self) -> Result<Module> {
+        while let Some((function, id)) = self.unlowered_functions.pop() {
+            let body = match function.origin {
+                Origin::Program => function.body.get(),
+                _ => {
+                    let (name, body) = self.parser.instantiate(function)?;
+                    self.module.functions[id].name = name.to_owned();
+                    Some(body)
+                }
+            };
+            if let Some(body) = body {
+                self.define(function, body, id);
+            }
+        }
+        while let Some((variable, id)) = self.unlowered_globals.pop() {
+            for &(offset, address) in variable.data.get().map_or(&[][..], |data| data.pointers) {
+                let target = self.global(address.variable);
+                let relocation = ir::Relocation { offset, target, addend: address.offset };
+                self.module.globals[id].relocations.push(relocation);
+            }
+        }
+        Ok(self.module)
+    }
+
+    pub fn function(&mut self, function: &'a Function<'a>) -> FunctionId {
+        if let Some(&id) = self.functions.get(&function.id) {
+            return id;
+        }
+        let is_declared_only = matches!(function.origin, Origin::Program) && function.body.get().is_none();
+        if is_declared_only && let Some(built_in) = self.parser.equal_built_in(function) {
+            return self.function(built_in);
+        }
+        let signature = function.signature;
+        let mut parameters = Vec::new();
+        let mut results = Vec::new();
+        push_lanes(signature.result, if signature.result.is_aggregate() { &mut parameters } else { &mut results });
+        signature.parameters.iter().for_each(|&ty| push_lanes(ty, &mut parameters));
+        let mut name = function.name.to_owned();
+        if function.is_overloadable && matches!(function.origin, Origin::Program) {
+            name = format!("{name}({})", types::list(signature.parameters.iter().copied()));
+        }
+        let mut declaration = ir::Function::new(name, function.linkage.get(), parameters, results);
+        if matches!(function.origin, Origin::Program) {
+            declaration.location = self.location(function.body.get().map_or(function.span, |body| body.span));
+        }
+        let id = self.module.functions.push(declaration);
+        self.functions.insert(function.id, id);
+        self.unlowered_functions.push((function, id));
+        id
+    }
+
+    /// The module's variable for one outside private memory, or for a private constant.
+    fn global(&mut self, variable: &'a Variable<'a>) -> GlobalId {
+        if let Some(&id) = self.globals.get(&variable.id) {
+            return id;
+        }
+        let ty = variable.ty.get();
+        let global = ir::Global {
+            name: variable.name.to_owned(),
+            linkage: variable.linkage.unwrap_or(Linkage::Internal),
+            space: if variable.linkage.is_some() { ty.space() } else { Space::Constant },
+            size: ty.ty.size().unwrap_or(0),
+            align: ty.align(),
+            bytes: variable.data.get().map(|data| data.bytes.to_vec()),
+            relocations: Vec::new(),
+            location: self.location(variable.span),
+        };
+        let id = self.module.globals.push(global);
+        self.globals.insert(variable.id, id);
+        self.unlowered_globals.push((variable, id));
+        id
+    }
+
+    fn location(&mut self, span: Span) -> Location {
+        let sources = &self.parser.context.sources;
+        let position = sources.position(sources.outermost(span));
+        let file = *self.files.entry(position.file.clone()).or_insert_with(|| {
+            self.module.files.push(position.file.to_string());
+            self.module.files.len() as u32 - 1
+        });
+        Location { file, line: position.line }
+    }
+
+    fn define(&mut self, function: &'a Function<'a>, body: &'a Body<'a>, id: FunctionId) {
+        let mut definition = self.module.functions[id].clone();
+        let (builder, values) = Builder::define(&mut definition);
+        let mut lowerer = Lowerer {
+            unit: self,
+            builder,
+            variables: FxHashMap::default(),
+            labels: vec![None; body.labels as usize],
+            result: None,
+            targets: Vec::new(),
+            has_jumps: body.has_jumps,
+            is_library: !matches!(function.origin, Origin::Program),
+        };
+        lowerer.body(function.signature.result, body, &values);
+        self.module.functions[id] = definition;
+    }
+}
+
+impl<'a> Lowerer<'_, '_, 'a> {
+    fn body(&mut self, result: Type<'a>, body: &'a Body<'a>, mut values: &[Value]) {
+        self.locate(body.span);
+        if result.is_aggregate() {
+            self.result = Some(Place::private(values[0], result.align()));
+            values = &values[1..];
+        }
+        for parameter in body.parameters {
+            let variable = parameter.variable;
+            let ty = variable.ty.get().ty;
+            let (lanes, rest) = values.split_at(ty.lanes().into());
+            values = rest;
+            if ty.is_aggregate() {
+                self.variables.insert(variable.id, Home::Memory(Place::private(lanes[0], ty.align())));
+            } else {
+                self.bind(variable, lanes, true);
+            }
+        }
+        self.statements(body.statements);
+        let types = self.builder.results.clone();
+        let nothing = types.into_iter().map(|ty| self.builder.undefined(ty)).collect();
+        self.builder.terminate(ir::Terminator::Return(nothing));
+    }
+
+    /// Gives the instructions that follow this place in the source. Those of the library get none,
+    /// and so take their caller's.
+    fn locate(&mut self, span: Span) {
+        if !self.is_library {
+            self.builder.location = self.unit.location(span);
+        }
+    }
+}
+
+/// Appends the IR types that a value is passed as.
+fn push_lanes(ty: Type, lanes: &mut Vec<ir::Type>) {
+    match ty {
+        Type::Void => {}
+        _ if ty.is_aggregate() => lanes.push(ir::Type::Ptr),
+        _ => lanes.extend(std::iter::repeat_n(ty.lane_type(), ty.lanes().into())),
+    }
+}
