@@ -43,14 +43,27 @@ pub(crate) enum Kind<'a> {
     Vector(&'a [Node<'a>]),
     Negate(Node<'a>),
     /// An arithmetic, bitwise or comparison operator.
-    Binary { operator: Punctuator, left: Node<'a>, right: Node<'a>, may_contract: bool },
+    Binary {
+        operator: Punctuator,
+        left: Node<'a>,
+        right: Node<'a>,
+        may_contract: bool,
+    },
     /// `&&` or `||` on scalars.
-    Logical { is_and: bool, left: Node<'a>, right: Node<'a> },
+    Logical {
+        is_and: bool,
+        left: Node<'a>,
+        right: Node<'a>,
+    },
     /// A pointer moved by a `long` number of its pointees.
     Offset(Node<'a>, Node<'a>),
     /// With a vector as its condition, it evaluates both sides and picks by each lane's sign.
     Conditional(Node<'a>, Node<'a>, Node<'a>),
-    Assign { target: Node<'a>, value: Node<'a>, yields_old: bool },
+    Assign {
+        target: Node<'a>,
+        value: Node<'a>,
+        yields_old: bool,
+    },
     /// In the value of an `Assign`, what its target holds.
     Current,
     Comma(Node<'a>, Node<'a>),
@@ -77,15 +90,24 @@ impl<'a> Expression<'a> {
                 let mut whole = base.object()?;
                 whole.qualifiers.is_const |= field.ty.qualifiers.is_const;
                 whole.qualifiers.is_volatile |= field.ty.qualifiers.is_volatile;
-                Qualified { align: field.ty.align, ..whole }
+                Qualified {
+                    align: field.ty.align,
+                    ..whole
+                }
             }
             Kind::Element(base, _) | Kind::Swizzle(base, _) => {
                 let whole = base.object()?;
-                Qualified { align: whole.align.filter(|&align| align < self.ty.align()), ..whole }
+                Qualified {
+                    align: whole.align.filter(|&align| align < self.ty.align()),
+                    ..whole
+                }
             }
             _ => return None,
         };
-        Some(Qualified { ty: self.ty, ..whole })
+        Some(Qualified {
+            ty: self.ty,
+            ..whole
+        })
     }
 
     /// The variable that it is, or is a part of.

@@ -45,7 +45,10 @@ pub(crate) fn evaluate(node: Node<'_>) -> Option<Constant<'_>> {
         Kind::Constant(bits) => smallvec![bits],
         Kind::Swizzle(base, picks) => {
             let all = lanes(base)?;
-            picks.iter().map(|&pick| all.get(usize::from(pick)).copied().unwrap_or(0)).collect()
+            picks
+                .iter()
+                .map(|&pick| all.get(usize::from(pick)).copied().unwrap_or(0))
+                .collect()
         }
         Kind::Element(base, index) if base.ty.is_vector() => {
             smallvec![*lanes(base)?.get(usize::try_from(integer(index)?).ok()?)?]
@@ -61,7 +64,10 @@ pub(crate) fn evaluate(node: Node<'_>) -> Option<Constant<'_>> {
             return locate(object).filter(is_fixed);
         }
         Kind::Convert(operand) => match evaluate(operand)? {
-            Constant::Lanes(all) => all.iter().map(|&bits| convert(operand.ty, ty, bits)).collect(),
+            Constant::Lanes(all) => all
+                .iter()
+                .map(|&bits| convert(operand.ty, ty, bits))
+                .collect(),
             _ if ty == Type::BOOL => smallvec![1],
             address => return (ty.size() == Some(8) && !ty.has_float_lanes()).then_some(address),
         },
@@ -75,21 +81,42 @@ pub(crate) fn evaluate(node: Node<'_>) -> Option<Constant<'_>> {
             let parts: Option<Vec<Lanes>> = parts.iter().map(|part| lanes(part)).collect();
             parts?.into_iter().flatten().collect()
         }
-        Kind::Negate(operand) => lanes(operand)?.iter().map(|&bits| negate(ty, bits)).collect(),
-        Kind::Binary { operator, left, right, .. } => return evaluate_binary(operator, left, right),
-        Kind::Logical { is_and, left, right } => {
+        Kind::Negate(operand) => lanes(operand)?
+            .iter()
+            .map(|&bits| negate(ty, bits))
+            .collect(),
+        Kind::Binary {
+            operator,
+            left,
+            right,
+            ..
+        } => return evaluate_binary(operator, left, right),
+        Kind::Logical {
+            is_and,
+            left,
+            right,
+        } => {
             let first = truth(left)?;
-            smallvec![u64::from(if first == is_and { truth(right)? } else { first })]
+            smallvec![u64::from(if first == is_and {
+                truth(right)?
+            } else {
+                first
+            })]
         }
         Kind::Offset(pointer, index) => {
             let stride = ty.pointee()?.ty.size().unwrap_or(1);
-            return Some(moved(evaluate(pointer)?, stride.wrapping_mul(integer(index)? as u64)));
+            return Some(moved(
+                evaluate(pointer)?,
+                stride.wrapping_mul(integer(index)? as u64),
+            ));
         }
         Kind::Conditional(condition, yes, no) if condition.ty.is_vector() => {
             let choices = lanes(yes)?.into_iter().zip(lanes(no)?);
             let is_set = |bits| condition.ty.lane_type().signed(bits) < 0;
             let picks = lanes(condition)?.into_iter().zip(choices);
-            picks.map(|(bits, (yes, no))| if is_set(bits) { yes } else { no }).collect()
+            picks
+                .map(|(bits, (yes, no))| if is_set(bits) { yes } else { no })
+                .collect()
         }
         Kind::Conditional(condition, yes, no) => {
             return evaluate(if truth(condition)? { yes } else { no });
@@ -98,11 +125,18 @@ pub(crate) fn evaluate(node: Node<'_>) -> Option<Constant<'_>> {
     }))
 }
 
-fn evaluate_binary<'a>(operator: Punctuator, left: Node<'a>, right: Node<'a>) -> Option<Constant<'a>> {
+fn evaluate_binary<'a>(
+    operator: Punctuator,
+    left: Node<'a>,
+    right: Node<'a>,
+) -> Option<Constant<'a>> {
     let ty = left.ty;
     match (evaluate(left)?, operator, evaluate(right)?) {
         (Constant::Lanes(left), _, Constant::Lanes(right)) => {
-            let lanes = left.iter().zip(right).map(|(&a, b)| binary(operator, ty, a, b));
+            let lanes = left
+                .iter()
+                .zip(right)
+                .map(|(&a, b)| binary(operator, ty, a, b));
             lanes.collect::<Option<_>>().map(Constant::Lanes)
         }
         (address, Punctuator::Plus, Constant::Lanes(bytes))
@@ -124,21 +158,26 @@ fn evaluate_binary<'a>(operator: Punctuator, left: Node<'a>, right: Node<'a>) ->
 fn moved(pointer: Constant, bytes: u64) -> Constant {
     match pointer {
         Constant::Lanes(lanes) => Constant::Lanes(smallvec![lanes[0].wrapping_add(bytes)]),
-        Constant::Address(Address { variable, offset }) => {
-            Constant::Address(Address { variable, offset: offset.wrapping_add(bytes as i64) })
-        }
+        Constant::Address(Address { variable, offset }) => Constant::Address(Address {
+            variable,
+            offset: offset.wrapping_add(bytes as i64),
+        }),
     }
 }
 
 /// Where an lvalue is.
 fn locate(node: Node<'_>) -> Option<Constant<'_>> {
     match node.kind {
-        Kind::Variable(variable) => Some(Constant::Address(Address { variable, offset: 0 })),
+        Kind::Variable(variable) => Some(Constant::Address(Address {
+            variable,
+            offset: 0,
+        })),
         Kind::Dereference(pointer) => evaluate(pointer),
         Kind::Member(base, field) => Some(moved(locate(base)?, field.offset)),
-        Kind::Element(base, index) => {
-            Some(moved(locate(base)?, node.ty.size()?.wrapping_mul(integer(index)? as u64)))
-        }
+        Kind::Element(base, index) => Some(moved(
+            locate(base)?,
+            node.ty.size()?.wrapping_mul(integer(index)? as u64),
+        )),
         _ => None,
     }
 }
@@ -148,7 +187,10 @@ fn read(node: Node<'_>) -> Option<Constant<'_>> {
         return None;
     };
     let whole = variable.ty.get();
-    let data = variable.data.get().filter(|_| whole.is_read_only() && !whole.qualifiers.is_volatile)?;
+    let data = variable
+        .data
+        .get()
+        .filter(|_| whole.is_read_only() && !whole.qualifiers.is_volatile)?;
     let start = u64::try_from(offset).ok()?;
     let end = Some(start + node.ty.size()?).filter(|&end| Some(end) <= whole.ty.size())?;
     let first_after = data.pointers.partition_point(|(at, _)| at + 8 <= start);
@@ -156,7 +198,11 @@ fn read(node: Node<'_>) -> Option<Constant<'_>> {
         Some(&(at, address)) => {
             (at == start && node.ty.pointee().is_some()).then_some(Constant::Address(address))
         }
-        None => Some(Constant::Lanes(read_lanes(data.bytes, start as usize, node.ty))),
+        None => Some(Constant::Lanes(read_lanes(
+            data.bytes,
+            start as usize,
+            node.ty,
+        ))),
     }
 }
 
@@ -164,10 +210,14 @@ fn read(node: Node<'_>) -> Option<Constant<'_>> {
 fn read_lanes(bytes: &[u8], offset: usize, ty: Type) -> Lanes {
     let width = ty.lane_type().bytes() as usize;
     let lane = |start: usize| {
-        let bytes = (start..start + width).rev().map(|at| bytes.get(at).copied().unwrap_or(0));
+        let bytes = (start..start + width)
+            .rev()
+            .map(|at| bytes.get(at).copied().unwrap_or(0));
         bytes.fold(0, |bits, byte| bits << 8 | u64::from(byte))
     };
-    (0..usize::from(ty.lanes())).map(|index| lane(offset + index * width)).collect()
+    (0..usize::from(ty.lanes()))
+        .map(|index| lane(offset + index * width))
+        .collect()
 }
 
 /// Writes a value into bytes, which grow as needed.
@@ -180,7 +230,11 @@ pub(crate) fn write_lanes(lanes: &[u64], ty: Type, bytes: &mut Vec<u8>, offset: 
 }
 
 pub(crate) fn widen(ty: Type, bits: u64) -> i128 {
-    if ty.has_signed_lanes() { ty.lane_type().signed(bits).into() } else { bits.into() }
+    if ty.has_signed_lanes() {
+        ty.lane_type().signed(bits).into()
+    } else {
+        bits.into()
+    }
 }
 
 pub(crate) fn float_value(ty: Type, bits: u64) -> f64 {
@@ -197,7 +251,9 @@ pub(crate) fn float_value(ty: Type, bits: u64) -> f64 {
 pub(crate) fn float_bits(ty: Type, value: f64) -> u64 {
     match ty.scalar() {
         Some(Scalar::Half) => {
-            let narrow: Half = Double::from_bits(value.to_bits().into()).convert(&mut false).value;
+            let narrow: Half = Double::from_bits(value.to_bits().into())
+                .convert(&mut false)
+                .value;
             narrow.to_bits() as u64
         }
         Some(Scalar::Float) => (value as f32).to_bits().into(),
@@ -223,18 +279,27 @@ pub(crate) fn convert(from: Type, to: Type, bits: u64) -> u64 {
 
 pub(crate) fn negate(ty: Type, bits: u64) -> u64 {
     let lane = ty.lane_type();
-    if lane.is_float() { bits ^ 1 << (lane.bits() - 1) } else { bits.wrapping_neg() & lane.mask() }
+    if lane.is_float() {
+        bits ^ 1 << (lane.bits() - 1)
+    } else {
+        bits.wrapping_neg() & lane.mask()
+    }
 }
 
 pub(crate) fn is_comparison(operator: Punctuator) -> bool {
     use Punctuator::*;
-    matches!(operator, Equal | NotEqual | Less | LessEqual | Greater | GreaterEqual)
+    matches!(
+        operator,
+        Equal | NotEqual | Less | LessEqual | Greater | GreaterEqual
+    )
 }
 
 /// Applies an operator to one lane of operands of type `ty`. `None` is a division by zero.
 pub(crate) fn binary(operator: Punctuator, ty: Type, left: u64, right: u64) -> Option<u64> {
     use Punctuator::*;
-    let floats = ty.has_float_lanes().then(|| (float_value(ty, left), float_value(ty, right)));
+    let floats = ty
+        .has_float_lanes()
+        .then(|| (float_value(ty, left), float_value(ty, right)));
     let (a, b) = (widen(ty, left), widen(ty, right));
     if is_comparison(operator) {
         let order = floats.map_or(Some(a.cmp(&b)), |(a, b)| a.partial_cmp(&b));
@@ -246,7 +311,11 @@ pub(crate) fn binary(operator: Punctuator, ty: Type, left: u64, right: u64) -> O
             Greater => order.is_gt(),
             _ => order.is_ge(),
         });
-        let when_true = if ty.is_vector() { ty.lane_type().mask() } else { 1 };
+        let when_true = if ty.is_vector() {
+            ty.lane_type().mask()
+        } else {
+            1
+        };
         return Some(if holds { when_true } else { 0 });
     }
     if let Some((a, b)) = floats {
@@ -257,7 +326,10 @@ pub(crate) fn binary(operator: Punctuator, ty: Type, left: u64, right: u64) -> O
             Star => a * b,
             _ => a / b,
         };
-        return Some(float_bits(ty, if exact.is_nan() { f64::NAN } else { exact }));
+        return Some(float_bits(
+            ty,
+            if exact.is_nan() { f64::NAN } else { exact },
+        ));
     }
     let count = right as u32 & (ty.lane_type().bits() - 1);
     let exact = match operator {

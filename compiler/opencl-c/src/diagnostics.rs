@@ -38,7 +38,8 @@ const MESSAGE_LENGTH: usize = 2000;
 impl Context {
     pub fn error(&mut self, span: Span, message: impl Display) -> Reported {
         if self.errors == limits::ERRORS && !self.stopped {
-            self.log.push_str("fatal error: too many errors, stopping now\n");
+            self.log
+                .push_str("fatal error: too many errors, stopping now\n");
             self.stopped = true;
         }
         self.report_error(span, "error", message)
@@ -130,8 +131,15 @@ impl Context {
         let shown = after.len().min(EXCERPT_REACH);
         let ellipsis = |needed: bool| if needed { "..." } else { "" };
         let lead = format!("{}{}", ellipsis(hidden > 0), printable(&before[hidden..]));
-        let tail = format!("{}{}", printable(&after[..shown]), ellipsis(shown < after.len()));
-        let indent: String = lead.chars().map(|c| if c == '\t' { c } else { ' ' }).collect();
+        let tail = format!(
+            "{}{}",
+            printable(&after[..shown]),
+            ellipsis(shown < after.len())
+        );
+        let indent: String = lead
+            .chars()
+            .map(|c| if c == '\t' { c } else { ' ' })
+            .collect();
         let (file, line, column) = (position.file, position.line, position.column);
         let message = printable(message.as_bytes());
         let _ = writeln!(

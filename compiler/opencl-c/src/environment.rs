@@ -19,7 +19,12 @@ pub(crate) fn library_options(options: &Options) -> clinker_builtins::Options {
 }
 
 /// The predefined macros, changed by the `-D` and `-U` options.
-pub(crate) fn macros(context: &mut Context, options: &Options, target: &Target, library: &Library) -> Macros {
+pub(crate) fn macros(
+    context: &mut Context,
+    options: &Options,
+    target: &Target,
+    library: &Library,
+) -> Macros {
     let mut macros = Macros::new(&mut context.symbols, library);
     let mut flags = clinker_builtins::extensions(target);
     if options.standard >= Standard::V2_0 {
@@ -31,8 +36,16 @@ pub(crate) fn macros(context: &mut Context, options: &Options, target: &Target, 
         macros.predefine(context.symbols.intern(name), "1");
     }
     let mut text = String::from(predefined::FUNCTIONS);
-    let _ = writeln!(text, "#define __OPENCL_C_VERSION__ {}", options.standard as u32);
-    let _ = writeln!(text, "#define __OPENCL_VERSION__ {}", device_version(target));
+    let _ = writeln!(
+        text,
+        "#define __OPENCL_C_VERSION__ {}",
+        options.standard as u32
+    );
+    let _ = writeln!(
+        text,
+        "#define __OPENCL_VERSION__ {}",
+        device_version(target)
+    );
     for option in &options.macros {
         // The empty line keeps a backslash at the end of a body from taking the next option.
         let _ = match option {
@@ -40,7 +53,13 @@ pub(crate) fn macros(context: &mut Context, options: &Options, target: &Target, 
             MacroOption::Undefine { name } => writeln!(text, "#undef {name}\n"),
         };
     }
-    preprocessor::preprocess(context, &mut macros, Headers::default(), "<command line>", text.as_bytes());
+    preprocessor::preprocess(
+        context,
+        &mut macros,
+        Headers::default(),
+        "<command line>",
+        text.as_bytes(),
+    );
     macros
 }
 

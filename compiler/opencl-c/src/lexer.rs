@@ -26,13 +26,21 @@ const IS_WORD_BYTE: [bool; 256] = {
 
 impl Lexer {
     pub fn new(file: &File) -> Self {
-        Self { text: file.text.clone(), position: 0, start: file.start }
+        Self {
+            text: file.text.clone(),
+            position: 0,
+            start: file.start,
+        }
     }
 
     /// A lexer for text that is in no file, whose tokens the caller must give spans.
     pub fn detached(text: &str) -> Self {
         let text = Rc::new([text.as_bytes(), b"\n"].concat());
-        Self { text, position: 0, start: 0 }
+        Self {
+            text,
+            position: 0,
+            start: 0,
+        }
     }
 
     pub fn next(&mut self, context: &mut Context) -> Token {
@@ -46,7 +54,13 @@ impl Lexer {
             _ => context.symbols.intern_bytes(&rest[..length]),
         };
         self.position += length;
-        Token { kind, spaced: start > before, inert: false, symbol, span: self.span(start) }
+        Token {
+            kind,
+            spaced: start > before,
+            inert: false,
+            symbol,
+            span: self.span(start),
+        }
     }
 
     /// Appends the tokens up to the line's end, and returns where that is.
@@ -104,7 +118,10 @@ impl Lexer {
     }
 
     fn span(&self, position: usize) -> Span {
-        Span { offset: self.start + position.min(self.text.len() - 1) as u32, expansion: 0 }
+        Span {
+            offset: self.start + position.min(self.text.len() - 1) as u32,
+            expansion: 0,
+        }
     }
 
     fn skip_blanks(&mut self, context: &mut Context) {
@@ -121,7 +138,7 @@ impl Lexer {
                         rest.len()
                     }
                 },
-                [0x80.., ..] => match first_character(rest) {
+                [0x80..=0xff, ..] => match first_character(rest) {
                     Some(c) if c.is_whitespace() || c == '\u{feff}' => c.len_utf8(),
                     _ => return,
                 },
@@ -140,7 +157,10 @@ pub(crate) fn classify(text: &[u8]) -> (TokenKind, usize) {
         [b'"' | b'\'', ..] => quoted(text, 0),
         [b'L', b'"' | b'\'', ..] => quoted(text, 1),
         [first, ..] if IS_WORD_BYTE[*first as usize] || *first >= 0x80 => match word_length(text) {
-            0 => (TokenKind::Stray, first_character(text).map_or(1, char::len_utf8)),
+            0 => (
+                TokenKind::Stray,
+                first_character(text).map_or(1, char::len_utf8),
+            ),
             length => (TokenKind::Identifier, length),
         },
         _ => punctuator(text).unwrap_or((TokenKind::Stray, 1)),

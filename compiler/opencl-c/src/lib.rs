@@ -90,15 +90,29 @@ pub fn compile(
     });
     let log = parser.context.take_log();
     match module {
-        Some(Ok(module)) => Ok(Translation { module, preprocessed, log }),
+        Some(Ok(module)) => Ok(Translation {
+            module,
+            preprocessed,
+            log,
+        }),
         _ => Err(Failure { log }),
     }
 }
 
 /// Preprocesses a translation unit, and no more. Gives its text and the warnings.
-pub fn preprocess(source: Source, options: &Options, target: &Target) -> Result<(String, String), Failure> {
+pub fn preprocess(
+    source: Source,
+    options: &Options,
+    target: &Target,
+) -> Result<(String, String), Failure> {
     let mut context = Context::default();
-    let tokens = tokenize(&mut context, source, options, target, &library(options, target));
+    let tokens = tokenize(
+        &mut context,
+        source,
+        options,
+        target,
+        &library(options, target),
+    );
     let log = context.take_log();
     if context.has_errors() {
         return Err(Failure { log });
@@ -120,11 +134,18 @@ pub fn compile_overloads(
 ) -> Result<(Module, Vec<FunctionId>), Failure> {
     let (mut context, arena, options) = (Context::default(), Bump::new(), Options::default());
     let mut parser = Parser::new(&mut context, &arena, &options, target, library);
-    let functions = overloads.iter().map(|overload| parser.overload_function("", overload.clone()));
+    let functions = overloads
+        .iter()
+        .map(|overload| parser.overload_function("", overload.clone()));
     let functions: Vec<_> = functions.map(|function| &*arena.alloc(function)).collect();
     let mut unit = Unit::new(&mut parser);
-    let ids = functions.into_iter().map(|function| unit.function(function)).collect();
-    let module = unit.finish().map_err(|_| Failure { log: parser.context.take_log() })?;
+    let ids = functions
+        .into_iter()
+        .map(|function| unit.function(function))
+        .collect();
+    let module = unit.finish().map_err(|_| Failure {
+        log: parser.context.take_log(),
+    })?;
     Ok((module, ids))
 }
 
@@ -132,7 +153,9 @@ pub fn compile_overloads(
 pub fn support_function(name: &str, target: &Target) -> Result<(Module, FunctionId), Failure> {
     let library = library(&Options::default(), target);
     let Some(overload) = library.overloads(name).pop() else {
-        return Err(Failure { log: format!("the library has no function '{name}'") });
+        return Err(Failure {
+            log: format!("the library has no function '{name}'"),
+        });
     };
     let (module, ids) = compile_overloads(&[overload], &library, target)?;
     Ok((module, ids[0]))

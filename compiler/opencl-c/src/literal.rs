@@ -7,7 +7,10 @@ use rustc_apfloat::{Float, FloatConvert};
 pub(crate) enum Number<'a> {
     Integer(Integer),
     /// Digits that `float_value` takes, and the width that a suffix asks for.
-    Float { digits: &'a str, bits: Option<u32> },
+    Float {
+        digits: &'a str,
+        bits: Option<u32>,
+    },
 }
 
 pub(crate) struct Integer {
@@ -32,9 +35,14 @@ pub(crate) fn number(text: &str) -> Result<Number<'_>, String> {
         return float(text, end, scan_radix, exponent_marks);
     }
     if end == start {
-        return Err(format!("invalid suffix '{}' on integer constant", &text[1..]));
+        return Err(format!(
+            "invalid suffix '{}' on integer constant",
+            &text[1..]
+        ));
     }
-    let length = suffix.strip_prefix(['u', 'U']).or(suffix.strip_suffix(['u', 'U']));
+    let length = suffix
+        .strip_prefix(['u', 'U'])
+        .or(suffix.strip_suffix(['u', 'U']));
     let is_long = match length.unwrap_or(suffix) {
         "" => false,
         "l" | "L" | "ll" | "LL" => true,
@@ -48,11 +56,18 @@ pub(crate) fn number(text: &str) -> Result<Number<'_>, String> {
         }
     })?;
     let (is_decimal, is_unsigned) = (radix == 10, length.is_some());
-    Ok(Number::Integer(Integer { value, is_decimal, is_unsigned, is_long }))
+    Ok(Number::Integer(Integer {
+        value,
+        is_decimal,
+        is_unsigned,
+        is_long,
+    }))
 }
 
 fn digits_end(text: &str, start: usize, radix: u32) -> usize {
-    let digits = text[start..].bytes().take_while(|&byte| char::from(byte).is_digit(radix));
+    let digits = text[start..]
+        .bytes()
+        .take_while(|&byte| char::from(byte).is_digit(radix));
     start + digits.count()
 }
 
@@ -76,7 +91,10 @@ fn float(text: &str, mut end: usize, radix: u32, marks: [char; 2]) -> Result<Num
         "l" | "L" => Some(64),
         suffix => return Err(format!("invalid suffix '{suffix}' on floating constant")),
     };
-    Ok(Number::Float { digits: &text[..end], bits })
+    Ok(Number::Float {
+        digits: &text[..end],
+        bits,
+    })
 }
 
 /// The nearest value of a floating-point type with that many bits.
@@ -104,7 +122,9 @@ pub(crate) fn character(spelling: &str) -> Result<i32, String> {
     match bytes[..] {
         [] => Err("empty character constant".into()),
         [byte] => Ok(i32::from(byte as i8)),
-        _ => Ok(bytes.iter().fold(0, |value, &byte| value << 8 | i32::from(byte))),
+        _ => Ok(bytes
+            .iter()
+            .fold(0, |value, &byte| value << 8 | i32::from(byte))),
     }
 }
 
@@ -132,8 +152,12 @@ fn append_escape(text: &str, bytes: &mut Vec<u8>) -> Result<usize, String> {
         '0'..='7' => (8, 0..digits_end(text, 0, 8).min(3)),
         'u' | 'U' => {
             let end = if first == 'u' { 5 } else { 9 };
-            let code = text.get(1..end).and_then(|code| u32::from_str_radix(code, 16).ok());
-            let character = code.and_then(char::from_u32).ok_or("invalid universal character")?;
+            let code = text
+                .get(1..end)
+                .and_then(|code| u32::from_str_radix(code, 16).ok());
+            let character = code
+                .and_then(char::from_u32)
+                .ok_or("invalid universal character")?;
             bytes.extend_from_slice(character.encode_utf8(&mut [0; 4]).as_bytes());
             return Ok(end);
         }

@@ -29,8 +29,13 @@ pub enum Standard {
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum MacroOption {
     /// The name may be followed by a parameter list.
-    Define { name: String, body: String },
-    Undefine { name: String },
+    Define {
+        name: String,
+        body: String,
+    },
+    Undefine {
+        name: String,
+    },
 }
 
 /// What an option string asks for. Options that imply others have set those too.
@@ -242,7 +247,15 @@ mod tests {
     #[test]
     fn words_are_split_like_a_shell_but_keep_windows_paths() {
         let text = r#" -I"/a b" -I C:\k\l -DS=\"x\ y\" 'A=1, B=2' -D X(x)=#x "#;
-        let words = ["-I/a b", "-I", r"C:\k\l", "-DS=\"x y\"", "A=1, B=2", "-D", "X(x)=#x"];
+        let words = [
+            "-I/a b",
+            "-I",
+            r"C:\k\l",
+            "-DS=\"x y\"",
+            "A=1, B=2",
+            "-D",
+            "X(x)=#x",
+        ];
         assert_eq!(split_words(text).unwrap(), words);
     }
 

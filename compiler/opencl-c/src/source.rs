@@ -58,7 +58,10 @@ pub(crate) struct Sources {
 
 impl Sources {
     pub fn add(&mut self, name: &str, saved: &[u8]) -> FileId {
-        let start = self.files.last().map_or(0, |file| file.start + file.text.len() as u32);
+        let start = self
+            .files
+            .last()
+            .map_or(0, |file| file.start + file.text.len() as u32);
         let (text, line_starts) = clean(saved);
         self.files.push(File {
             name: name.into(),
@@ -104,8 +107,15 @@ impl Sources {
         let name = name.unwrap_or_else(|| self.position(offset).file.clone());
         let (index, line) = self.file_and_line(offset);
         let renumberings = &mut self.files[index].renumberings;
-        if renumberings.last().is_none_or(|last| last.first_line <= line) {
-            renumberings.push(Renumbering { first_line: line + 1, number, name });
+        if renumberings
+            .last()
+            .is_none_or(|last| last.first_line <= line)
+        {
+            renumberings.push(Renumbering {
+                first_line: line + 1,
+                number,
+                name,
+            });
         }
     }
 
@@ -117,7 +127,10 @@ impl Sources {
         let end = end.map_or(file.text.len(), |&end| end as usize);
         let before = file.renumberings.partition_point(|r| r.first_line <= line);
         let (name, number) = match file.renumberings[..before].last() {
-            Some(last) => (&last.name, last.number.wrapping_add((line - last.first_line) as u32)),
+            Some(last) => (
+                &last.name,
+                last.number.wrapping_add((line - last.first_line) as u32),
+            ),
             None => (&file.name, line as u32 + 1),
         };
         let line_text = &file.text[start as usize..end];
@@ -132,7 +145,9 @@ impl Sources {
     fn file_and_line(&self, offset: u32) -> (usize, usize) {
         let index = self.files.partition_point(|file| file.start <= offset) - 1;
         let file = &self.files[index];
-        let line = file.line_starts.partition_point(|&start| start <= offset - file.start);
+        let line = file
+            .line_starts
+            .partition_point(|&start| start <= offset - file.start);
         (index, line - 1)
     }
 }

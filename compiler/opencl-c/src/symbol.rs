@@ -61,7 +61,11 @@ impl Symbols {
     /// Interns source bytes. Those that are not UTF-8 become octal escapes, which keeps the value
     /// of a string or character literal.
     pub fn intern_bytes(&mut self, spelling: &[u8]) -> Symbol {
-        let Self { text, bounds, table } = self;
+        let Self {
+            text,
+            bounds,
+            table,
+        } = self;
         let hash = FxBuildHasher.hash_one(spelling);
         if let Some(symbol) = table.find(hash, |&s| bytes_of(text, bounds, s) == spelling) {
             return *symbol;
@@ -80,7 +84,9 @@ impl Symbols {
 
     /// Every spelling, in the order of the symbols.
     pub fn all(&self) -> impl Iterator<Item = &str> {
-        self.bounds.windows(2).map(|pair| &self.text[pair[0] as usize..pair[1] as usize])
+        self.bounds
+            .windows(2)
+            .map(|pair| &self.text[pair[0] as usize..pair[1] as usize])
     }
 
     pub fn text(&self, symbol: Symbol) -> &str {

@@ -35,7 +35,13 @@ pub(crate) enum TokenKind {
 
 impl Token {
     pub fn new(kind: TokenKind, symbol: Symbol, span: Span) -> Self {
-        Self { kind, spaced: false, inert: false, symbol, span }
+        Self {
+            kind,
+            spaced: false,
+            inert: false,
+            symbol,
+            span,
+        }
     }
 
     pub fn marker(kind: TokenKind, span: Span) -> Self {

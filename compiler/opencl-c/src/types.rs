@@ -101,7 +101,11 @@ impl<'a> Record<'a> {
 
 impl<'a> From<Type<'a>> for Qualified<'a> {
     fn from(ty: Type<'a>) -> Self {
-        Self { ty, qualifiers: Qualifiers::default(), align: None }
+        Self {
+            ty,
+            qualifiers: Qualifiers::default(),
+            align: None,
+        }
     }
 }
 
@@ -213,7 +217,10 @@ impl<'a> Type<'a> {
     /// How many types are nested in it.
     pub fn depth(self) -> u32 {
         match self {
-            Self::Pointer(Qualified { ty: Self::Record(_), .. }) => 1,
+            Self::Pointer(Qualified {
+                ty: Self::Record(_),
+                ..
+            }) => 1,
             Self::Pointer(pointee) => pointee.ty.depth() + 1,
             Self::Array(array) => array.element.depth() + 1,
             Self::Record(record) => record.layout.get().map_or(0, |layout| layout.depth),
@@ -270,7 +277,9 @@ pub(crate) fn signed_integer(bytes: u64) -> Scalar {
 
 const SCALARS: [Scalar; 11] = {
     use Scalar::*;
-    [Char, UChar, Short, UShort, Int, UInt, Long, ULong, Half, Float, Double]
+    [
+        Char, UChar, Short, UShort, Int, UInt, Long, ULong, Half, Float, Double,
+    ]
 };
 
 const IMAGES: [(&str, ImageKind); 8] = [
@@ -297,7 +306,9 @@ pub(crate) fn predeclared<'a>(name: &str, has_atomics: bool) -> Option<Type<'a>>
     if let Some(&scalar) = SCALARS.iter().find(|scalar| scalar.name() == stem) {
         return match &name[stem.len()..] {
             "" => Some(Type::Value(scalar, 1)),
-            lanes @ ("2" | "3" | "4" | "8" | "16") => Some(Type::Value(scalar, lanes.parse().ok()?)),
+            lanes @ ("2" | "3" | "4" | "8" | "16") => {
+                Some(Type::Value(scalar, lanes.parse().ok()?))
+            }
             _ => None,
         };
     }
@@ -313,7 +324,10 @@ pub(crate) fn predeclared<'a>(name: &str, has_atomics: bool) -> Option<Type<'a>>
 }
 
 pub(crate) fn image_name(kind: ImageKind) -> &'static str {
-    IMAGES.iter().find(|row| row.1 == kind).map_or("", |row| row.0)
+    IMAGES
+        .iter()
+        .find(|row| row.1 == kind)
+        .map_or("", |row| row.0)
 }
 
 impl Display for Type<'_> {
@@ -330,7 +344,12 @@ impl Display for Qualified<'_> {
 
 /// Spells a type around `declarator`, which has the parts that enclose it.
 fn spell(qualified: Qualified, declarator: String) -> String {
-    let Qualifiers { is_const, is_volatile, space, .. } = qualified.qualifiers;
+    let Qualifiers {
+        is_const,
+        is_volatile,
+        space,
+        ..
+    } = qualified.qualifiers;
     let mut words = String::new();
     words.extend(is_const.then_some("const "));
     words.extend(is_volatile.then_some("volatile "));
@@ -341,8 +360,14 @@ fn spell(qualified: Qualified, declarator: String) -> String {
         }
         Type::Pointer(pointee) => return spell(*pointee, format!("*{words}{declarator}")),
         Type::Array(array) => {
-            let length = array.length.map(|length| length.to_string()).unwrap_or_default();
-            let element = Qualified { ty: array.element, ..qualified };
+            let length = array
+                .length
+                .map(|length| length.to_string())
+                .unwrap_or_default();
+            let element = Qualified {
+                ty: array.element,
+                ..qualified
+            };
             return spell(element, format!("{declarator}[{length}]"));
         }
         Type::Function(signature) => {
@@ -354,7 +379,14 @@ fn spell(qualified: Qualified, declarator: String) -> String {
         Type::Value(scalar, lanes) => format!("{}{lanes}", scalar.name()),
         Type::Record(record) => {
             let keyword = if record.is_union { "union" } else { "struct" };
-            format!("{keyword} {}", if record.name.is_empty() { "(unnamed)" } else { record.name })
+            format!(
+                "{keyword} {}",
+                if record.name.is_empty() {
+                    "(unnamed)"
+                } else {
+                    record.name
+                }
+            )
         }
         Type::Atomic(scalar) => format!("atomic_{}", scalar.name()),
         Type::Event => "event_t".into(),
@@ -369,5 +401,8 @@ fn spell(qualified: Qualified, declarator: String) -> String {
 
 /// The types, separated by commas.
 pub(crate) fn list<'a>(types: impl Iterator<Item = Type<'a>>) -> String {
-    types.map(|ty| ty.to_string()).collect::<Vec<_>>().join(", ")
+    types
+        .map(|ty| ty.to_string())
+        .collect::<Vec<_>>()
+        .join(", ")
 }

@@ -6,7 +6,7 @@ use super::Lowerer;
 use crate::ast::{Kind, Node};
 use crate::constant::{self, is_comparison};
 use crate::token::Punctuator::{self, *};
-use crate::types::{Scalar, Type};
+use crate::types::Type;
 
 /// For each operator: its operation on unsigned integers, signed integers and floats.
 const OPERATIONS: &[(Punctuator, [Op; 3])] = &[
@@ -27,8 +27,15 @@ const OPERATIONS: &[(Punctuator, [Op; 3])] = &[
 ];
 
 fn operation(operator: Punctuator, ty: Type) -> Op {
-    let row = OPERATIONS.iter().find(|row| row.0 == operator).expect("a binary operator");
-    row.1[if ty.has_float_lanes() { 2 } else { ty.has_signed_lanes().into() }]
+    let row = OPERATIONS
+        .iter()
+        .find(|row| row.0 == operator)
+        .expect("a binary operator");
+    row.1[if ty.has_float_lanes() {
+        2
+    } else {
+        ty.has_signed_lanes().into()
+    }]
 }
 
 /// Whether an operand is the old value of a compound assignment's target.
@@ -41,7 +48,12 @@ fn is_current(node: Node) -> bool {
 
 fn as_product(node: Node<'_>) -> Option<(Node<'_>, Node<'_>)> {
     match node.kind {
-        Kind::Binary { operator: Star, left, right, may_contract: true } => Some((left, right)),
+        Kind::Binary {
+            operator: Star,
+            left,
+            right,
+            may_contract: true,
+        } => Some((left, right)),
         _ => None,
     }
 }
@@ -70,7 +82,13 @@ impl<'a> Lowerer<'_, '_, 'a> {
         }
     }
 
-    pub(super) fn binary(&mut self, operator: Punctuator, left: Node<'a>, right: Node<'a>, may_contract: bool) -> Values {
+    pub(super) fn binary(
+        &mut self,
+        operator: Punctuator,
+        left: Node<'a>,
+        right: Node<'a>,
+        may_contract: bool,
+    ) -> Values {
         let ty = left.ty;
         if may_contract
             && ty.has_float_lanes()
@@ -81,13 +99,23 @@ impl<'a> Lowerer<'_, '_, 'a> {
         }
         let (left, right) = self.operands(left, right);
         let pairs = left.iter().zip(&right);
-        pairs.map(|(&a, &b)| self.lane_operation(operator, ty, a, b)).collect()
+        pairs
+            .map(|(&a, &b)| self.lane_operation(operator, ty, a, b))
+            .collect()
     }
 
-    fn lane_operation(&mut self, operator: Punctuator, ty: Type<'a>, a: Value, mut b: Value) -> Value {
+    fn lane_operation(
+        &mut self,
+        operator: Punctuator,
+        ty: Type<'a>,
+        a: Value,
+        mut b: Value,
+    ) -> Value {
         if is_comparison(operator) {
             let holds = self.compare(operator, ty, a, b);
-            return self.builder.resize(holds, ty.comparison_result().lane_type(), ty.is_vector());
+            return self
+                .builder
+                .resize(holds, ty.comparison_result().lane_type(), ty.is_vector());
         }
         let op = operation(operator, ty);
         if matches!(operator, ShiftLeft | ShiftRight) {
@@ -97,25 +125,33 @@ impl<'a> Lowerer<'_, '_, 'a> {
                 None => self.builder.with_constant(Op::And, b, mask),
             };
         }
-        if op == Op::FDiv && let Some(quotient) = self.accurate_division(ty, a, b) {
+        if op == Op::FDiv
+            && let Some(quotient) = self.accurate_division(ty, a, b)
+        {
             return quotient;
         }
         let flags = self.flags(op, ty);
         self.builder.flagged(op, &[a, b], flags)
     }
 
-    /// A division with OpenCL's range and precision, where the device's own is not allowed.
+    /// A division with OpenCL's range and precision, which the library's own code does without.
     fn accurate_division(&mut self, ty: Type<'a>, a: Value, b: Value) -> Option<Value> {
         let lane = Type::Value(ty.scalar()?, 1);
-        if self.is_library || self.is_relaxed() || ty.scalar() == Some(Scalar::Half) {
+        if self.is_library {
             return None;
         }
-        let divisor = self.builder.as_constant(b).map(|bits| constant::float_value(lane, bits));
-        let has_exact_reciprocal = |divisor: &f64| {
-            divisor.to_bits() << 12 == 0 && (1e-30..1e30).contains(&divisor.abs())
-        };
+        let divisor = self
+            .builder
+            .as_constant(b)
+            .map(|bits| constant::float_value(lane, bits));
+        let has_exact_reciprocal =
+            |divisor: &f64| divisor.to_bits() << 12 == 0 && (1e-4..1e4).contains(&divisor.abs());
         if let Some(divisor) = divisor.filter(has_exact_reciprocal) {
-            return Some(self.builder.with_constant(Op::FMul, a, constant::float_bits(lane, 1.0 / divisor)));
+            return Some(self.builder.with_constant(
+                Op::FMul,
+                a,
+                constant::float_bits(lane, 1.0 / divisor),
+            ));
         }
         let divide = self.unit.parser.library_function("__divide", Some(lane))?;
         Some(self.call_with_lanes(divide, &[a, b])[0])
@@ -141,10 +177,20 @@ impl<'a> Lowerer<'_, '_, 'a> {
         }
         let flags = self.flags(Op::MulAdd, ty);
         let lanes = factors.0.iter().zip(&factors.1).zip(&addend);
-        Some(lanes.map(|((&a, &b), &c)| self.builder.flagged(Op::MulAdd, &[a, b, c], flags)).collect())
+        Some(
+            lanes
+                .map(|((&a, &b), &c)| self.builder.flagged(Op::MulAdd, &[a, b, c], flags))
+                .collect(),
+        )
     }
 
-    pub(super) fn compare(&mut self, operator: Punctuator, ty: Type<'a>, a: Value, b: Value) -> Value {
+    pub(super) fn compare(
+        &mut self,
+        operator: Punctuator,
+        ty: Type<'a>,
+        a: Value,
+        b: Value,
+    ) -> Value {
         match operator {
             Greater => self.builder.op(operation(Less, ty), &[b, a]),
             GreaterEqual => self.builder.op(operation(LessEqual, ty), &[b, a]),
@@ -180,7 +226,9 @@ impl<'a> Lowerer<'_, '_, 'a> {
             (false, true) => Op::UToFloat,
             (false, false) => {
                 let integer = self.builder.bitcast(value, old.as_integer());
-                let resized = self.builder.resize(integer, new.as_integer(), from.has_signed_lanes());
+                let resized =
+                    self.builder
+                        .resize(integer, new.as_integer(), from.has_signed_lanes());
                 return self.builder.bitcast(resized, new);
             }
         };

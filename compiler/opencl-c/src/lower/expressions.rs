@@ -5,9 +5,42 @@ use smallvec::smallvec;
 
 use super::memory::{Place, Target};
 use super::{Home, Lowerer};
-use crate::ast::{Function, Kind, Node};
+use crate::ast::{Expression, Function, Kind, Node};
 use crate::constant::{self, is_comparison};
+use crate::token::Punctuator;
 use crate::types::Type;
+
+/// The depth up to which an operand is evaluated even if C would skip it.
+const DEEPEST_SPECULATION: u32 = 5;
+
+/// Whether evaluating an expression has no effect, cannot fail, and costs less than a branch.
+fn is_cheap(node: Node) -> bool {
+    node.depth <= DEEPEST_SPECULATION
+        && node.ty.is_scalar()
+        && match node.kind {
+            Kind::Constant(_) => true,
+            Kind::Variable(variable) => variable.linkage.is_none(),
+            Kind::Swizzle(
+                Expression {
+                    kind: Kind::Variable(variable),
+                    ..
+                },
+                _,
+            ) => variable.linkage.is_none(),
+            Kind::Convert(operand) | Kind::Reinterpret(operand) | Kind::Negate(operand) => {
+                is_cheap(operand)
+            }
+            Kind::Binary {
+                operator: Punctuator::Slash | Punctuator::Percent,
+                ..
+            } => false,
+            Kind::Binary { left, right, .. } | Kind::Logical { left, right, .. } => {
+                is_cheap(left) && is_cheap(right)
+            }
+            Kind::Conditional(condition, yes, no) => [condition, yes, no].into_iter().all(is_cheap),
+            _ => false,
+        }
+}
 
 impl<'a> Lowerer<'_, '_, 'a> {
     /// Evaluates an expression of any type for its effects.
@@ -38,34 +71,60 @@ impl<'a> Lowerer<'_, '_, 'a> {
             Kind::Element(base, index) => smallvec![self.pick_lane(base, index)],
             Kind::Swizzle(base, picks) => {
                 let (all, padding) = (self.value(base), self.builder.constant(lane, 0));
-                picks.iter().map(|&pick| all.get(usize::from(pick)).copied().unwrap_or(padding)).collect()
+                picks
+                    .iter()
+                    .map(|&pick| all.get(usize::from(pick)).copied().unwrap_or(padding))
+                    .collect()
             }
             Kind::AddressOf(object) => smallvec![self.place(object).pointer],
             Kind::Convert(operand) if ty == Type::BOOL => smallvec![self.truth_value(operand, ty)],
             Kind::Convert(operand) => {
                 let lanes = self.value(operand);
-                lanes.iter().map(|&value| self.convert(value, operand.ty, ty)).collect()
+                lanes
+                    .iter()
+                    .map(|&value| self.convert(value, operand.ty, ty))
+                    .collect()
             }
             Kind::Reinterpret(operand) => self.reinterpret(operand, ty),
             Kind::Splat(operand) => smallvec![self.value(operand)[0]; ty.lanes().into()],
             Kind::Vector(parts) => parts.iter().flat_map(|part| self.value(part)).collect(),
             Kind::Negate(operand) => self.negate(operand),
-            Kind::Binary { operator, left, right, may_contract } => {
-                self.binary(operator, left, right, may_contract)
-            }
+            Kind::Binary {
+                operator,
+                left,
+                right,
+                may_contract,
+            } => self.binary(operator, left, right, may_contract),
             Kind::Logical { .. } => smallvec![self.truth_value(node, ty)],
             Kind::Offset(pointer, index) => {
-                let stride = ty.pointee().and_then(|pointee| pointee.ty.size()).unwrap_or(1);
+                let stride = ty
+                    .pointee()
+                    .and_then(|pointee| pointee.ty.size())
+                    .unwrap_or(1);
                 let (pointer, index) = self.operands(pointer, index);
                 smallvec![self.advance(pointer[0], index[0], stride)]
             }
             Kind::Conditional(condition, yes, no) if condition.ty.is_vector() => {
                 self.select(condition, yes, no)
             }
+            Kind::Conditional(condition, yes, no) if is_cheap(yes) && is_cheap(no) => {
+                let (holds, yes, no) = (self.condition(condition), self.value(yes), self.value(no));
+                yes.iter()
+                    .zip(&no)
+                    .map(|(&yes, &no)| self.builder.select(holds, yes, no))
+                    .collect()
+            }
             Kind::Conditional(condition, yes, no) => self.choose(condition, [yes, no], Self::value),
-            Kind::Assign { target, value, yields_old } => self.assign(target, value, yields_old),
+            Kind::Assign {
+                target,
+                value,
+                yields_old,
+            } => self.assign(target, value, yields_old),
             Kind::Current => {
-                let (target, _) = self.targets.pop().expect("`Current` is inside an assignment");
+                let (target, _) = self
+                    .targets
+                    .pop()
+                    .expect("`Current` is inside an assignment");
                 let lanes = self.read(&target, ty);
                 self.targets.push((target, lanes.clone()));
                 lanes
@@ -142,18 +201,42 @@ impl<'a> Lowerer<'_, '_, 'a> {
     /// The `bool` that says whether a scalar is not zero.
     pub(super) fn condition(&mut self, node: Node<'a>) -> Value {
         match node.kind {
-            Kind::Constant(bits) => {
-                self.builder.constant(ir::Type::Bool, constant::convert(node.ty, Type::BOOL, bits))
-            }
-            Kind::Binary { operator, left, right, .. } if is_comparison(operator) => {
+            Kind::Constant(bits) => self
+                .builder
+                .constant(ir::Type::Bool, constant::convert(node.ty, Type::BOOL, bits)),
+            Kind::Binary {
+                operator,
+                left,
+                right,
+                ..
+            } if is_comparison(operator) => {
                 let (a, b) = self.operands(left, right);
                 self.compare(operator, left.ty, a[0], b[0])
             }
-            Kind::Logical { is_and, left, right } => {
+            Kind::Logical {
+                is_and,
+                left,
+                right,
+            } if is_cheap(right) => {
+                let operands = [self.condition(left), self.condition(right)];
+                self.builder
+                    .op(if is_and { Op::And } else { Op::Or }, &operands)
+            }
+            Kind::Logical {
+                is_and,
+                left,
+                right,
+            } => {
                 let first = self.condition(left);
                 let (second, after) = (self.builder.add_block(), self.builder.add_block());
                 let decided = self.builder.constant(ir::Type::Bool, (!is_and).into());
-                let mut edges = [second.into(), ir::Edge { target: after, arguments: smallvec![decided] }];
+                let mut edges = [
+                    second.into(),
+                    ir::Edge {
+                        target: after,
+                        arguments: smallvec![decided],
+                    },
+                ];
                 edges.rotate_left((!is_and).into());
                 self.builder.terminate(ir::Terminator::Branch(first, edges));
                 self.builder.block = second;
@@ -164,7 +247,11 @@ impl<'a> Lowerer<'_, '_, 'a> {
             }
             _ => {
                 let value = self.value(node)[0];
-                let op = if node.ty.has_float_lanes() { Op::FNe } else { Op::Ne };
+                let op = if node.ty.has_float_lanes() {
+                    Op::FNe
+                } else {
+                    Op::Ne
+                };
                 self.builder.with_constant(op, value, 0)
             }
         }
@@ -192,25 +279,33 @@ impl<'a> Lowerer<'_, '_, 'a> {
             self.builder.jump(after, &lanes);
         }
         self.builder.block = after;
-        (0..count).map(|_| self.builder.add_parameter(after, sides[0].ty.lane_type())).collect()
+        (0..count)
+            .map(|_| self.builder.add_parameter(after, sides[0].ty.lane_type()))
+            .collect()
     }
 
     fn select(&mut self, condition: Node<'a>, yes: Node<'a>, no: Node<'a>) -> Values {
         let (masks, yes, no) = (self.value(condition), self.value(yes), self.value(no));
-        let lanes = masks.iter().zip(yes.iter().zip(&no)).map(|(&mask, (&yes, &no))| {
-            let is_set = self.builder.with_constant(Op::SLt, mask, 0);
-            self.builder.select(is_set, yes, no)
-        });
+        let lanes = masks
+            .iter()
+            .zip(yes.iter().zip(&no))
+            .map(|(&mask, (&yes, &no))| {
+                let is_set = self.builder.with_constant(Op::SLt, mask, 0);
+                self.builder.select(is_set, yes, no)
+            });
         lanes.collect()
     }
 
     fn pick_lane(&mut self, vector: Node<'a>, index: Node<'a>) -> Value {
         let (lanes, index) = (self.value(vector), self.value(index)[0]);
         let index = self.builder.resize(index, ir::Type::I32, false);
-        (0..).zip(&lanes).skip(1).fold(lanes[0], |chosen, (position, &lane)| {
-            let is_here = self.builder.with_constant(Op::Eq, index, position);
-            self.builder.select(is_here, lane, chosen)
-        })
+        (0..)
+            .zip(&lanes)
+            .skip(1)
+            .fold(lanes[0], |chosen, (position, &lane)| {
+                let is_here = self.builder.with_constant(Op::Eq, index, position);
+                self.builder.select(is_here, lane, chosen)
+            })
     }
 
     fn reinterpret(&mut self, operand: Node<'a>, ty: Type<'a>) -> Values {
@@ -232,7 +327,12 @@ impl<'a> Lowerer<'_, '_, 'a> {
         if yields_old { old } else { lanes }
     }
 
-    fn call(&mut self, function: &'a Function<'a>, arguments: &[Node<'a>], result: Option<Value>) -> Values {
+    fn call(
+        &mut self,
+        function: &'a Function<'a>,
+        arguments: &[Node<'a>],
+        result: Option<Value>,
+    ) -> Values {
         let mut operands: Values = result.into_iter().collect();
         for &argument in arguments {
             if argument.ty.is_aggregate() {
@@ -246,14 +346,21 @@ impl<'a> Lowerer<'_, '_, 'a> {
         self.call_with_lanes(function, &operands)
     }
 
-    pub(super) fn call_with_lanes(&mut self, function: &'a Function<'a>, operands: &[Value]) -> Values {
+    pub(super) fn call_with_lanes(
+        &mut self,
+        function: &'a Function<'a>,
+        operands: &[Value],
+    ) -> Values {
         let callee = self.unit.function(function);
         let results = self.unit.module.functions[callee].results.iter().copied();
         self.builder.push(Op::Call(callee), operands, results)
     }
 
     fn intrinsic(&mut self, op: Op, arguments: &[Node<'a>]) -> Values {
-        let mut operands: Values = arguments.iter().flat_map(|argument| self.value(argument)).collect();
+        let mut operands: Values = arguments
+            .iter()
+            .flat_map(|argument| self.value(argument))
+            .collect();
         if op == Op::Select {
             operands[0] = self.builder.with_constant(Op::Ne, operands[0], 0);
         }

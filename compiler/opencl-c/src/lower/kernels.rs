@@ -1,6 +1,8 @@
 //! A kernel's entry function, and its description for the host.
 
-use clinker_ir::{self as ir, Builder, ImageAccess, Linkage, Op, ParameterKind, Terminator, Values};
+use clinker_ir::{
+    self as ir, Builder, ImageAccess, Linkage, Op, ParameterKind, Terminator, Values,
+};
 
 use super::Unit;
 use crate::ast::{Body, Function, KernelAttributes, Parameter};
@@ -14,7 +16,12 @@ impl<'a> Unit<'_, 'a> {
         attributes: KernelAttributes<'a>,
     ) {
         let callee = self.function(function);
-        let mut entry = ir::Function::new(format!("{}.entry", function.name), Linkage::Internal, vec![], vec![]);
+        let mut entry = ir::Function::new(
+            format!("{}.entry", function.name),
+            Linkage::Internal,
+            vec![],
+            vec![],
+        );
         entry.location = self.location(body.span);
         let (mut builder, _) = Builder::define(&mut entry);
         let mut arguments = Vec::new();
@@ -48,13 +55,15 @@ impl<'a> Unit<'_, 'a> {
 fn describe(parameter: &Parameter) -> ir::Parameter {
     let whole = parameter.variable.ty.get();
     let kind = match whole.ty {
-        Type::Pointer(pointee) if pointee.space() == Space::Local => {
-            ParameterKind::Local { align: pointee.align() }
-        }
+        Type::Pointer(pointee) if pointee.space() == Space::Local => ParameterKind::Local {
+            align: pointee.align(),
+        },
         Type::Pointer(pointee) => ParameterKind::Buffer(pointee.space()),
         Type::Sampler => ParameterKind::Sampler,
         Type::Image(kind, access) => ParameterKind::Image(image_kind(kind), image_access(access)),
-        other => ParameterKind::Value { size: other.size().unwrap_or(0) as u32 },
+        other => ParameterKind::Value {
+            size: other.size().unwrap_or(0) as u32,
+        },
     };
     let qualifiers = whole.ty.pointee().map(|pointee| ir::Qualifiers {
         is_const: pointee.is_read_only(),
@@ -100,10 +109,22 @@ fn image_access(access: Access) -> ImageAccess {
 
 fn spell_attributes(attributes: KernelAttributes) -> String {
     let spellings = [
-        attributes.type_hint.map(|ty| format!("vec_type_hint({ty})")),
-        attributes.size_hint.map(|[x, y, z]| format!("work_group_size_hint({x},{y},{z})")),
-        attributes.required_size.map(|[x, y, z]| format!("reqd_work_group_size({x},{y},{z})")),
-        attributes.sub_group_size.map(|size| format!("intel_reqd_sub_group_size({size})")),
+        attributes
+            .type_hint
+            .map(|ty| format!("vec_type_hint({ty})")),
+        attributes
+            .size_hint
+            .map(|[x, y, z]| format!("work_group_size_hint({x},{y},{z})")),
+        attributes
+            .required_size
+            .map(|[x, y, z]| format!("reqd_work_group_size({x},{y},{z})")),
+        attributes
+            .sub_group_size
+            .map(|size| format!("intel_reqd_sub_group_size({size})")),
     ];
-    spellings.into_iter().flatten().collect::<Vec<_>>().join(" ")
+    spellings
+        .into_iter()
+        .flatten()
+        .collect::<Vec<_>>()
+        .join(" ")
 }

@@ -20,7 +20,10 @@ pub(super) struct Place {
 
 impl Place {
     pub fn private(pointer: Value, align: u32) -> Self {
-        Self { pointer, access: Access::new(Space::Private, align) }
+        Self {
+            pointer,
+            access: Access::new(Space::Private, align),
+        }
     }
 }
 
@@ -34,18 +37,25 @@ pub(super) enum Target {
 
 impl<'a> Lowerer<'_, '_, 'a> {
     pub(super) fn temporary(&mut self, ty: Type<'a>) -> Place {
-        Place::private(self.builder.add_slot(ty.size().unwrap_or(0), ty.align()), ty.align())
+        Place::private(
+            self.builder.add_slot(ty.size().unwrap_or(0), ty.align()),
+            ty.align(),
+        )
     }
 
     fn at(&mut self, place: Place, offset: u64) -> Place {
-        Place { pointer: self.builder.offset(place.pointer, offset), access: place.access.at(offset) }
+        Place {
+            pointer: self.builder.offset(place.pointer, offset),
+            access: place.access.at(offset),
+        }
     }
 
     /// Gives a private variable its first value. `dominates` says that no use can come before.
     pub(super) fn bind(&mut self, variable: &'a Variable<'a>, lanes: &[Value], dominates: bool) {
         let is_fixed = !variable.may_change.get() && !self.variables.contains_key(&variable.id);
         if dominates && is_fixed {
-            self.variables.insert(variable.id, Home::Lanes(lanes.into()));
+            self.variables
+                .insert(variable.id, Home::Lanes(lanes.into()));
         } else {
             let place = self.variable_place(variable);
             self.builder.store(place.pointer, lanes, place.access);
@@ -57,13 +67,23 @@ impl<'a> Lowerer<'_, '_, 'a> {
         if variable.linkage.is_some() || is_table(variable) {
             let global = self.unit.global(variable);
             let space = self.unit.module.globals[global].space;
-            let access = Access { space, align: ty.align(), volatile: ty.qualifiers.is_volatile };
-            return Place { pointer: self.builder.global_address(global), access };
+            let access = Access {
+                space,
+                align: ty.align(),
+                volatile: ty.qualifiers.is_volatile,
+            };
+            return Place {
+                pointer: self.builder.global_address(global),
+                access,
+            };
         }
         if let Some(Home::Memory(place)) = self.variables.get(&variable.id) {
             return *place;
         }
-        let place = Place::private(self.builder.add_slot(ty.ty.size().unwrap_or(0), ty.align()), ty.align());
+        let place = Place::private(
+            self.builder.add_slot(ty.ty.size().unwrap_or(0), ty.align()),
+            ty.align(),
+        );
         self.variables.insert(variable.id, Home::Memory(place));
         place
     }
@@ -71,7 +91,9 @@ impl<'a> Lowerer<'_, '_, 'a> {
     /// Whether an expression's value is found in memory, as is that of every aggregate.
     pub(super) fn is_in_memory(&self, node: Node<'a>) -> bool {
         match node.kind {
-            Kind::Variable(variable) => !matches!(self.variables.get(&variable.id), Some(Home::Lanes(_))),
+            Kind::Variable(variable) => {
+                !matches!(self.variables.get(&variable.id), Some(Home::Lanes(_)))
+            }
             Kind::Temporary(variable, _) => variable.may_change.get() || node.ty.is_aggregate(),
             Kind::Dereference(_) | Kind::Member(..) => true,
             Kind::Element(base, _) => self.is_in_memory(base),
@@ -88,17 +110,28 @@ impl<'a> Lowerer<'_, '_, 'a> {
                 self.variable_place(variable)
             }
             Kind::Dereference(pointer) => {
-                let pointee = pointer.ty.pointee().expect("only pointers are dereferenced");
+                let pointee = pointer
+                    .ty
+                    .pointee()
+                    .expect("only pointers are dereferenced");
                 let volatile = pointee.qualifiers.is_volatile && pointee.space() != Space::Private;
                 let mut align = pointee.align();
                 if let Kind::Offset(..) = pointer.kind {
                     align = align.min(pointee.ty.align());
                 }
-                Place { pointer: self.value(pointer)[0], access: Access { space: pointee.space(), align, volatile } }
+                Place {
+                    pointer: self.value(pointer)[0],
+                    access: Access {
+                        space: pointee.space(),
+                        align,
+                        volatile,
+                    },
+                }
             }
             Kind::Member(base, field) => {
                 let mut whole = self.place(base);
-                whole.access.volatile |= field.ty.qualifiers.is_volatile && whole.access.space != Space::Private;
+                whole.access.volatile |=
+                    field.ty.qualifiers.is_volatile && whole.access.space != Space::Private;
                 self.at(whole, field.offset)
             }
             Kind::Element(base, index) => {
@@ -107,7 +140,10 @@ impl<'a> Lowerer<'_, '_, 'a> {
                     return self.at(whole, index.wrapping_mul(stride));
                 }
                 let index = self.value(index)[0];
-                Place { pointer: self.advance(whole.pointer, index, stride), access: whole.access.at(stride) }
+                Place {
+                    pointer: self.advance(whole.pointer, index, stride),
+                    access: whole.access.at(stride),
+                }
             }
             _ => self.aggregate(node),
         }
@@ -121,7 +157,9 @@ impl<'a> Lowerer<'_, '_, 'a> {
         let mut bytes = index;
         if stride != 1 {
             let stride = self.builder.constant(ir::Type::I64, stride);
-            bytes = self.builder.flagged(Op::Mul, &[index, stride], Flags::NoSignedWrap);
+            bytes = self
+                .builder
+                .flagged(Op::Mul, &[index, stride], Flags::NoSignedWrap);
         }
         self.builder.op(Op::Offset, &[pointer, bytes])
     }
@@ -130,7 +168,9 @@ impl<'a> Lowerer<'_, '_, 'a> {
         match node.kind {
             Kind::Swizzle(base, picks) => {
                 let (whole, width) = (self.place(base), u64::from(node.ty.lane_type().bytes()));
-                let lane = |&pick: &u8| (pick < base.ty.lanes()).then(|| self.at(whole, u64::from(pick) * width));
+                let lane = |&pick: &u8| {
+                    (pick < base.ty.lanes()).then(|| self.at(whole, u64::from(pick) * width))
+                };
                 Target::Lanes(picks.iter().map(lane).collect())
             }
             _ => Target::Whole(self.place(node)),
@@ -140,7 +180,10 @@ impl<'a> Lowerer<'_, '_, 'a> {
     pub(super) fn read(&mut self, target: &Target, ty: Type<'a>) -> Values {
         let lane = ty.lane_type();
         match target {
-            Target::Whole(place) => self.builder.load(place.pointer, lane, ty.lanes().into(), place.access),
+            Target::Whole(place) => {
+                self.builder
+                    .load(place.pointer, lane, ty.lanes().into(), place.access)
+            }
             Target::Lanes(places) => (places.iter())
                 .map(|place| match place {
                     Some(place) => self.builder.load(place.pointer, lane, 1, place.access)[0],
@@ -175,7 +218,9 @@ impl<'a> Lowerer<'_, '_, 'a> {
     pub(super) fn copy(&mut self, to: Place, from: Place, ty: Type<'a>) {
         let Some(members) = members(ty) else {
             let size = ty.size().unwrap_or(0);
-            return self.builder.copy((to.pointer, to.access), (from.pointer, from.access), size);
+            return self
+                .builder
+                .copy((to.pointer, to.access), (from.pointer, from.access), size);
         };
         let mut loaded = Vec::with_capacity(members.len());
         for &(offset, ty) in &members {
@@ -198,8 +243,12 @@ impl<'a> Lowerer<'_, '_, 'a> {
             return self.builder.clear(place.pointer, place.access, size);
         };
         for (offset, ty) in members {
-            let (place, zero) = (self.at(place, offset), self.builder.constant(ty.lane_type(), 0));
-            self.builder.store(place.pointer, &vec![zero; ty.lanes().into()], place.access);
+            let (place, zero) = (
+                self.at(place, offset),
+                self.builder.constant(ty.lane_type(), 0),
+            );
+            self.builder
+                .store(place.pointer, &vec![zero; ty.lanes().into()], place.access);
         }
     }
 
@@ -207,7 +256,9 @@ impl<'a> Lowerer<'_, '_, 'a> {
         if is_table(variable) {
             return;
         }
-        if let (&[(_, Part::Value(value))], false) = (initializer.parts, variable.ty.get().ty.is_aggregate()) {
+        if let (&[(_, Part::Value(value))], false) =
+            (initializer.parts, variable.ty.get().ty.is_aggregate())
+        {
             let lanes = self.value(value);
             return self.bind(variable, &lanes, !self.has_jumps);
         }
@@ -219,7 +270,10 @@ impl<'a> Lowerer<'_, '_, 'a> {
                 Part::Zero(ty) => self.clear(place, ty),
                 Part::Bytes(bytes) => {
                     for (offset, &byte) in (0..).zip(bytes) {
-                        let (place, byte) = (self.at(place, offset), self.builder.constant(ir::Type::I8, byte.into()));
+                        let (place, byte) = (
+                            self.at(place, offset),
+                            self.builder.constant(ir::Type::I8, byte.into()),
+                        );
                         self.builder.store(place.pointer, &[byte], place.access);
                     }
                 }
@@ -240,15 +294,19 @@ fn members(ty: Type<'_>) -> Option<Vec<(u64, Type<'_>)>> {
         match ty {
             _ if ty.size().unwrap_or(0) == 0 => Some(()),
             Type::Record(record) if record.is_union => None,
-            Type::Record(record) => {
-                record.fields().iter().try_for_each(|field| collect(field.ty.ty, offset + field.offset, found))
-            }
+            Type::Record(record) => record
+                .fields()
+                .iter()
+                .try_for_each(|field| collect(field.ty.ty, offset + field.offset, found)),
             Type::Array(array) => {
                 let stride = array.element.size()?;
-                (0..array.length?).try_for_each(|index| collect(array.element, offset + index * stride, found))
+                (0..array.length?)
+                    .try_for_each(|index| collect(array.element, offset + index * stride, found))
             }
             // The device may be unable to hold a half, so its bits are moved.
-            Type::Value(Scalar::Half, lanes) => collect(Type::Value(Scalar::UShort, lanes), offset, found),
+            Type::Value(Scalar::Half, lanes) => {
+                collect(Type::Value(Scalar::UShort, lanes), offset, found)
+            }
             _ => (found.len() < MOST_TYPED_ACCESSES).then(|| found.push((offset, ty))),
         }
     }

@@ -11,7 +11,9 @@ mod statements;
 
 use std::rc::Rc;
 
-use clinker_ir::{self as ir, Builder, FunctionId, GlobalId, Linkage, Location, Module, Value, Values};
+use clinker_ir::{
+    self as ir, Builder, FunctionId, GlobalId, Linkage, Location, Module, Value, Values,
+};
 use rustc_hash::FxHashMap;
 
 use self::memory::Place;
@@ -73,7 +75,9 @@ impl<'p, 'a> Unit<'p, 'a> {
     pub fn add_roots(&mut self, is_whole_program: bool) {
         let is_exported = |linkage| !is_whole_program && linkage != Linkage::Internal;
         for function in self.parser.functions.clone() {
-            let Some(body) = function.body.get() else { continue };
+            let Some(body) = function.body.get() else {
+                continue;
+            };
             if let Some(attributes) = function.kernel.get() {
                 self.add_kernel(function, body, attributes);
             } else if is_exported(function.linkage.get()) {
@@ -81,7 +85,8 @@ impl<'p, 'a> Unit<'p, 'a> {
             }
         }
         for variable in self.parser.globals.clone() {
-            let is_root = variable.ty.get().space() == Space::Global || variable.linkage.is_some_and(is_exported);
+            let is_root = variable.ty.get().space() == Space::Global
+                || variable.linkage.is_some_and(is_exported);
             if is_root && variable.data.get().is_some() {
                 self.global(variable);
             }
@@ -106,7 +111,11 @@ impl<'p, 'a> Unit<'p, 'a> {
         while let Some((variable, id)) = self.unlowered_globals.pop() {
             for &(offset, address) in variable.data.get().map_or(&[][..], |data| data.pointers) {
                 let target = self.global(address.variable);
-                let relocation = ir::Relocation { offset, target, addend: address.offset };
+                let relocation = ir::Relocation {
+                    offset,
+                    target,
+                    addend: address.offset,
+                };
                 self.module.globals[id].relocations.push(relocation);
             }
         }
@@ -117,22 +126,37 @@ impl<'p, 'a> Unit<'p, 'a> {
         if let Some(&id) = self.functions.get(&function.id) {
             return id;
         }
-        let is_declared_only = matches!(function.origin, Origin::Program) && function.body.get().is_none();
+        let is_declared_only =
+            matches!(function.origin, Origin::Program) && function.body.get().is_none();
         if is_declared_only && let Some(built_in) = self.parser.equal_built_in(function) {
             return self.function(built_in);
         }
         let signature = function.signature;
         let mut parameters = Vec::new();
         let mut results = Vec::new();
-        push_lanes(signature.result, if signature.result.is_aggregate() { &mut parameters } else { &mut results });
-        signature.parameters.iter().for_each(|&ty| push_lanes(ty, &mut parameters));
+        push_lanes(
+            signature.result,
+            if signature.result.is_aggregate() {
+                &mut parameters
+            } else {
+                &mut results
+            },
+        );
+        signature
+            .parameters
+            .iter()
+            .for_each(|&ty| push_lanes(ty, &mut parameters));
         let mut name = function.name.to_owned();
         if function.is_overloadable && matches!(function.origin, Origin::Program) {
-            name = format!("{name}({})", types::list(signature.parameters.iter().copied()));
+            name = format!(
+                "{name}({})",
+                types::list(signature.parameters.iter().copied())
+            );
         }
         let mut declaration = ir::Function::new(name, function.linkage.get(), parameters, results);
         if matches!(function.origin, Origin::Program) {
-            declaration.location = self.location(function.body.get().map_or(function.span, |body| body.span));
+            declaration.location =
+                self.location(function.body.get().map_or(function.span, |body| body.span));
         }
         let id = self.module.functions.push(declaration);
         self.functions.insert(function.id, id);
@@ -149,7 +173,11 @@ impl<'p, 'a> Unit<'p, 'a> {
         let global = ir::Global {
             name: variable.name.to_owned(),
             linkage: variable.linkage.unwrap_or(Linkage::Internal),
-            space: if variable.linkage.is_some() { ty.space() } else { Space::Constant },
+            space: if variable.linkage.is_some() {
+                ty.space()
+            } else {
+                Space::Constant
+            },
             size: ty.ty.size().unwrap_or(0),
             align: ty.align(),
             bytes: variable.data.get().map(|data| data.bytes.to_vec()),
@@ -169,7 +197,10 @@ impl<'p, 'a> Unit<'p, 'a> {
             self.module.files.push(position.file.to_string());
             self.module.files.len() as u32 - 1
         });
-        Location { file, line: position.line }
+        Location {
+            file,
+            line: position.line,
+        }
     }
 
     fn define(&mut self, function: &'a Function<'a>, body: &'a Body<'a>, id: FunctionId) {
@@ -203,14 +234,20 @@ impl<'a> Lowerer<'_, '_, 'a> {
             let (lanes, rest) = values.split_at(ty.lanes().into());
             values = rest;
             if ty.is_aggregate() {
-                self.variables.insert(variable.id, Home::Memory(Place::private(lanes[0], ty.align())));
+                self.variables.insert(
+                    variable.id,
+                    Home::Memory(Place::private(lanes[0], ty.align())),
+                );
             } else {
                 self.bind(variable, lanes, true);
             }
         }
         self.statements(body.statements);
         let types = self.builder.results.clone();
-        let nothing = types.into_iter().map(|ty| self.builder.undefined(ty)).collect();
+        let nothing = types
+            .into_iter()
+            .map(|ty| self.builder.undefined(ty))
+            .collect();
         self.builder.terminate(ir::Terminator::Return(nothing));
     }
 

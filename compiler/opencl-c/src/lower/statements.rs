@@ -76,7 +76,11 @@ impl<'a> Lowerer<'_, '_, 'a> {
         for (index, &(condition, body)) in arms.iter().enumerate() {
             let is_last = index + 1 == arms.len() && otherwise.is_empty();
             let yes = self.builder.add_block();
-            let no = if is_last { after } else { self.builder.add_block() };
+            let no = if is_last {
+                after
+            } else {
+                self.builder.add_block()
+            };
             self.branch(condition, yes, no);
             self.builder.block = yes;
             self.statements(body);
@@ -122,13 +126,21 @@ impl<'a> Lowerer<'_, '_, 'a> {
                 edges.push(target.into());
                 continue;
             }
-            let position = self.builder.with_constant(Op::Sub, selector, case.first as u64);
-            let is_inside = self.builder.with_constant(Op::ULe, position, (case.last - case.first) as u64);
+            let position = self
+                .builder
+                .with_constant(Op::Sub, selector, case.first as u64);
+            let is_inside =
+                self.builder
+                    .with_constant(Op::ULe, position, (case.last - case.first) as u64);
             let others = self.builder.add_block();
             self.builder.branch(is_inside, target, others);
             self.builder.block = others;
         }
         edges.push(self.label(switch.default).into());
-        self.leave(Terminator::Switch { selector, cases, edges });
+        self.leave(Terminator::Switch {
+            selector,
+            cases,
+            edges,
+        });
     }
 }

@@ -31,20 +31,45 @@ impl<'a> Parser<'a> {
             Some(object) if !matches!(object.ty, Type::Image(..) | Type::Sampler) => {
                 self.take_address(operand, object, span)
             }
-            _ => self.fail(span, format!("cannot take the address of a value of type '{}'", operand.ty)),
+            _ => self.fail(
+                span,
+                format!(
+                    "cannot take the address of a value of type '{}'",
+                    operand.ty
+                ),
+            ),
         }
     }
 
-    pub(super) fn take_address(&mut self, operand: Node<'a>, pointee: Qualified<'a>, span: Span) -> Result<Node<'a>> {
-        operand.root_variable().inspect(|variable| variable.may_change.set(true));
+    pub(super) fn take_address(
+        &mut self,
+        operand: Node<'a>,
+        pointee: Qualified<'a>,
+        span: Span,
+    ) -> Result<Node<'a>> {
+        operand
+            .root_variable()
+            .inspect(|variable| variable.may_change.set(true));
         self.node(Kind::AddressOf(operand), self.pointer_to(pointee), span)
     }
 
-    pub(super) fn subscript(&mut self, base: Node<'a>, index: Node<'a>, span: Span) -> Result<Node<'a>> {
-        let (base, index) = if base.ty.is_integer() { (index, base) } else { (base, index) };
+    pub(super) fn subscript(
+        &mut self,
+        base: Node<'a>,
+        index: Node<'a>,
+        span: Span,
+    ) -> Result<Node<'a>> {
+        let (base, index) = if base.ty.is_integer() {
+            (index, base)
+        } else {
+            (base, index)
+        };
         let index = self.rvalue(index)?;
         if !index.ty.is_integer() {
-            return self.fail(index.span, format!("a subscript must be an integer, not '{}'", index.ty));
+            return self.fail(
+                index.span,
+                format!("a subscript must be an integer, not '{}'", index.ty),
+            );
         }
         let (element, length) = match base.ty {
             Type::Array(array) => (array.element, array.length),
@@ -53,7 +78,12 @@ impl<'a> Parser<'a> {
                 let pointer = self.offset(base, index, span)?;
                 return self.dereference(pointer, span);
             }
-            other => return self.fail(span, format!("'{other}' is not an array, pointer or vector")),
+            other => {
+                return self.fail(
+                    span,
+                    format!("'{other}' is not an array, pointer or vector"),
+                );
+            }
         };
         if let (Some(bits), Some(length @ 1..)) = (index.as_constant(), length) {
             let position = constant::widen(index.ty, bits);
@@ -61,7 +91,10 @@ impl<'a> Parser<'a> {
                 return self.swizzle(base, vec![position as u8], span);
             }
             if position < 0 || position > length.into() {
-                self.context.warning(index.span, format!("index {position} is outside '{}'", base.ty));
+                self.context.warning(
+                    index.span,
+                    format!("index {position} is outside '{}'", base.ty),
+                );
             }
         }
         let index = self.convert(index, Type::LONG)?;
@@ -87,8 +120,15 @@ impl<'a> Parser<'a> {
                 return Ok(base);
             }
         }
-        let advice = if base.ty.pointee().is_some() { "; use '->'" } else { "" };
-        self.fail(name.span, format!("'{}' is not a struct, union or vector{advice}", base.ty))
+        let advice = if base.ty.pointee().is_some() {
+            "; use '->'"
+        } else {
+            ""
+        };
+        self.fail(
+            name.span,
+            format!("'{}' is not a struct, union or vector{advice}", base.ty),
+        )
     }
 
     fn swizzle(&mut self, mut base: Node<'a>, mut picks: Vec<u8>, span: Span) -> Result<Node<'a>> {
@@ -99,7 +139,11 @@ impl<'a> Parser<'a> {
             base = inner;
         }
         let ty = Type::Value(base.ty.scalar().unwrap_or(Scalar::Int), picks.len() as u8);
-        self.node(Kind::Swizzle(base, self.arena.alloc_slice_copy(&picks)), ty, span)
+        self.node(
+            Kind::Swizzle(base, self.arena.alloc_slice_copy(&picks)),
+            ty,
+            span,
+        )
     }
 }
 
@@ -107,15 +151,22 @@ impl<'a> Parser<'a> {
 fn components(name: &str, lanes: u8) -> Option<Vec<u8>> {
     let padded = lanes.next_power_of_two();
     let letters = |alphabet: &str| -> Option<Vec<u8>> {
-        name.chars().map(|letter| Some(alphabet.find(letter)? as u8)).collect()
+        name.chars()
+            .map(|letter| Some(alphabet.find(letter)? as u8))
+            .collect()
     };
     let picks = match (name, name.strip_prefix(['s', 'S'])) {
         ("lo", _) => return Some((0..padded / 2).collect()),
         ("hi", _) => return Some((padded / 2..padded).collect()),
         ("even", _) => return Some((0..padded).step_by(2).collect()),
         ("odd", _) => return Some((1..padded).step_by(2).collect()),
-        (_, Some(digits)) => digits.chars().map(|digit| Some(digit.to_digit(16)? as u8)).collect(),
+        (_, Some(digits)) => digits
+            .chars()
+            .map(|digit| Some(digit.to_digit(16)? as u8))
+            .collect(),
         _ => letters("xyzw").or_else(|| letters("rgba")),
     };
-    picks.filter(|picks| [1, 2, 3, 4, 8, 16].contains(&picks.len()) && picks.iter().all(|&pick| pick < lanes))
+    picks.filter(|picks| {
+        [1, 2, 3, 4, 8, 16].contains(&picks.len()) && picks.iter().all(|&pick| pick < lanes)
+    })
 }

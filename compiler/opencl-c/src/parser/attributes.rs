@@ -98,7 +98,9 @@ const HINTS: &[&str] = &[
 ];
 
 fn plain_name(name: &str) -> &str {
-    name.strip_prefix("__").and_then(|rest| rest.strip_suffix("__")).unwrap_or(name)
+    name.strip_prefix("__")
+        .and_then(|rest| rest.strip_suffix("__"))
+        .unwrap_or(name)
 }
 
 pub(crate) fn knows_attribute(name: &str) -> bool {
@@ -176,9 +178,10 @@ impl<'a> Parser<'a> {
         let (span, supported) = (self.span(), self.target.sub_group_size);
         match self.positive()? {
             size if size == supported => Ok(size),
-            size => {
-                self.fail(span, format!("this device has sub-groups of {supported}, not {size}"))
-            }
+            size => self.fail(
+                span,
+                format!("this device has sub-groups of {supported}, not {size}"),
+            ),
         }
     }
 
@@ -192,7 +195,10 @@ impl<'a> Parser<'a> {
             return Ok(());
         };
         let (Type::Value(scalar, 1), false) = (base.ty, base.ty == Type::BOOL) else {
-            return self.fail(span, format_args!("invalid vector element type '{}'", base.ty));
+            return self.fail(
+                span,
+                format_args!("invalid vector element type '{}'", base.ty),
+            );
         };
         let lanes = match size {
             VectorSize::Lanes(lanes) => lanes,

@@ -24,10 +24,19 @@ impl<'a> Parser<'a> {
         let declared = match binding {
             Some(Binding::Functions(declared)) => declared,
             None | Some(Binding::Poisoned) => &[],
-            Some(_) => return self.fail(name.span, format!("'{}' is not a function", self.text(name))),
+            Some(_) => {
+                return self.fail(
+                    name.span,
+                    format!("'{}' is not a function", self.text(name)),
+                );
+            }
         };
         let hides_built_ins = declared.iter().any(|function| !function.is_overloadable);
-        let built_ins = if hides_built_ins { &[] } else { self.built_ins(name.symbol) };
+        let built_ins = if hides_built_ins {
+            &[]
+        } else {
+            self.built_ins(name.symbol)
+        };
         if declared.is_empty() && built_ins.is_empty() {
             return match self.special_form(name) {
                 Some(result) => result,
@@ -54,10 +63,12 @@ impl<'a> Parser<'a> {
         let (given, expected) = (arguments.len(), signature.parameters.len());
         if given != expected {
             let amount = if given < expected { "few" } else { "many" };
-            let message = format!("too {amount} arguments to '{name}', expected {expected}, have {given}");
+            let message =
+                format!("too {amount} arguments to '{name}', expected {expected}, have {given}");
             let reported = self.context.error(span, message);
             if matches!(function.origin, Origin::Program) {
-                self.context.note(function.span, format!("'{name}' is declared here"));
+                self.context
+                    .note(function.span, format!("'{name}' is declared here"));
             }
             return Err(reported);
         }
@@ -82,20 +93,23 @@ impl<'a> Parser<'a> {
         if let ([only], []) | ([], [only]) = (declared, built_ins) {
             return Ok(only);
         }
-        let mut best: Vec<Candidate> = Vec::new();
+        let mut best: Vec<Candidate<'a>> = Vec::new();
         for &function in declared.iter().chain(built_ins) {
             let parameters = function.signature.parameters;
             if parameters.len() != arguments.len() {
                 continue;
             }
-            let fits = arguments.iter().zip(parameters).map(|(argument, &ty)| fit(argument, ty));
+            let fits = arguments
+                .iter()
+                .zip(parameters)
+                .map(|(argument, &ty)| fit(argument, ty));
             let Some(fits) = fits.collect::<Option<SmallVec<_>>>() else {
                 continue;
             };
             if fits.iter().all(|&fit| fit == Fit::Exact) {
                 return Ok(function);
             }
-            let is_beaten = |other: &Candidate| {
+            let is_beaten = |other: &Candidate<'a>| {
                 is_better(&other.1, &fits) || other.0.signature.parameters == parameters
             };
             if !best.iter().any(is_beaten) {
@@ -113,12 +127,18 @@ impl<'a> Parser<'a> {
             return self.fail(span, format!("no overload of '{name}' takes ({given})"));
         }
         let spell = |(function, _): &Candidate| {
-            format!("({})", types::list(function.signature.parameters.iter().copied()))
+            format!(
+                "({})",
+                types::list(function.signature.parameters.iter().copied())
+            )
         };
         let mut shown: Vec<_> = best.iter().take(CANDIDATES_SHOWN).map(spell).collect();
         shown.extend((best.len() > CANDIDATES_SHOWN).then(|| "others".into()));
         let shown = shown.join(" or ");
-        self.fail(span, format!("call to '{name}' with ({given}) is ambiguous: it could take {shown}"))
+        self.fail(
+            span,
+            format!("call to '{name}' with ({given}) is ambiguous: it could take {shown}"),
+        )
     }
 }
 

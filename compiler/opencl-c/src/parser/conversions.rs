@@ -27,15 +27,27 @@ impl<'a> Parser<'a> {
     pub(super) fn rvalue(&mut self, value: Node<'a>) -> Result<Node<'a>> {
         match (value.ty, value.kind) {
             (Type::Array(array), _) => {
-                let whole = value.object().unwrap_or(Qualified::from(value.ty).in_space(Space::Private));
+                let whole = value
+                    .object()
+                    .unwrap_or(Qualified::from(value.ty).in_space(Space::Private));
                 let align = whole.align.filter(|&align| align < array.element.align());
-                self.take_address(value, Qualified { ty: array.element, align, ..whole }, value.span)
+                self.take_address(
+                    value,
+                    Qualified {
+                        ty: array.element,
+                        align,
+                        ..whole
+                    },
+                    value.span,
+                )
             }
             (Type::Value(_, 1) | Type::Sampler, Kind::Variable(variable))
                 if variable.data.get().is_some() =>
             {
                 match constant::evaluate(value) {
-                    Some(Constant::Lanes(lanes)) => Ok(self.constant(lanes[0], value.ty, value.span)),
+                    Some(Constant::Lanes(lanes)) => {
+                        Ok(self.constant(lanes[0], value.ty, value.span))
+                    }
                     _ => Ok(value),
                 }
             }
@@ -58,7 +70,11 @@ impl<'a> Parser<'a> {
     pub(super) fn condition(&mut self, value: Node<'a>) -> Result<Node<'a>> {
         let value = self.rvalue(value)?;
         if !value.ty.is_scalar() {
-            let advice = if value.ty.is_vector() { "; use any() or all()" } else { "" };
+            let advice = if value.ty.is_vector() {
+                "; use any() or all()"
+            } else {
+                ""
+            };
             let message = format!("a condition must be a scalar, not '{}'{advice}", value.ty);
             return self.fail(value.span, message);
         }
@@ -103,7 +119,10 @@ impl<'a> Parser<'a> {
                 return self.fail(value.span, message);
             }
         };
-        self.context.warning(value.span, format!("converting '{from}' to '{ty}' when {action} {doubt}"));
+        self.context.warning(
+            value.span,
+            format!("converting '{from}' to '{ty}' when {action} {doubt}"),
+        );
         self.convert(value, ty)
     }
 
@@ -112,6 +131,12 @@ impl<'a> Parser<'a> {
         self.check_half(ty, span)?;
         let is_allowed = match (value.ty, ty) {
             (_, Type::Void) => true,
+            (Type::Pointer(_), Type::Pointer(_))
+            | (Type::Image(..) | Type::Sampler | Type::Event, Type::Value(_, 1))
+                if self.in_library =>
+            {
+                true
+            }
             (Type::Pointer(from), Type::Pointer(to)) => {
                 encloses(from.space(), to.space()) || fit(value, ty).is_some()
             }
@@ -135,7 +160,11 @@ impl<'a> Parser<'a> {
 }
 
 pub(super) fn promoted(scalar: Scalar) -> Scalar {
-    if scalar.is_float() || scalar.bits() >= 32 { scalar } else { Scalar::Int }
+    if scalar.is_float() || scalar.bits() >= 32 {
+        scalar
+    } else {
+        Scalar::Int
+    }
 }
 
 /// The type of the usual arithmetic conversions. `Scalar` is declared in order of rank.
@@ -165,7 +194,11 @@ pub(super) fn fit<'a>(value: Node<'a>, ty: Type<'a>) -> Option<Fit> {
         (Type::Value(a, m), Type::Value(b, n)) if a == b && m == n => Fit::Exact,
         (Type::Value(from, 1), Type::Value(to, 1)) => {
             let widens = (from, to) == (Scalar::Float, Scalar::Double);
-            if widens || promoted(from) == to { Fit::Promotion } else { Fit::Conversion }
+            if widens || promoted(from) == to {
+                Fit::Promotion
+            } else {
+                Fit::Conversion
+            }
         }
         (Type::Value(_, 1), Type::Value(..)) => Fit::Splat,
         (Type::Value(..), Type::Value(..)) => return None,
@@ -203,7 +236,9 @@ fn pointer_fit<'a>(from: &Qualified<'a>, to: &Qualified<'a>) -> Option<Fit> {
 fn refusal<'a>(from: Type<'a>, to: Type<'a>) -> String {
     match (from, to) {
         (Type::Pointer(_), Type::Pointer(_)) => ": the address spaces differ".into(),
-        (Type::Value(_, m), Type::Value(_, n)) if m == n => format!("; use convert_{to}() or as_{to}()"),
+        (Type::Value(_, m), Type::Value(_, n)) if m == n => {
+            format!("; use convert_{to}() or as_{to}()")
+        }
         _ => String::new(),
     }
 }

@@ -62,15 +62,18 @@ impl<'a> Parser<'a> {
             let (inner, span) = (declarator.ty, declarator.span);
             self.check_nesting(inner.ty.depth(), span)?;
             declarator.ty = match step {
-                Step::Pointer(qualifiers) => {
-                    Qualified { qualifiers, ..self.declared_pointer(inner, span)?.into() }
-                }
-                Step::Array(length) => {
-                    Qualified { ty: self.array_of(inner.ty, length, span)?, ..inner }
-                }
+                Step::Pointer(qualifiers) => Qualified {
+                    qualifiers,
+                    ..self.declared_pointer(inner, span)?.into()
+                },
+                Step::Array(length) => Qualified {
+                    ty: self.array_of(inner.ty, length, span)?,
+                    ..inner
+                },
                 Step::Function(parameters) => {
                     declarator.parameters = parameters;
-                    self.function_type(inner, &declarator.parameters, span)?.into()
+                    self.function_type(inner, &declarator.parameters, span)?
+                        .into()
                 }
             };
         }
@@ -104,7 +107,9 @@ impl<'a> Parser<'a> {
                 steps.push(Step::Array(self.nested(Self::array_length)?));
                 self.expect(Punctuator::CloseBracket)?;
             } else if self.peek().is(Punctuator::OpenParen) {
-                steps.push(Step::Function(self.bracketed(|this| this.scoped(Self::parameters))?));
+                steps.push(Step::Function(
+                    self.bracketed(|this| this.scoped(Self::parameters))?,
+                ));
             } else {
                 steps.extend(pointers.into_iter().rev());
                 return self.attributes(&mut declarator.attributes);
@@ -125,7 +130,10 @@ impl<'a> Parser<'a> {
             None if length.ty.is_integer() => {
                 self.fail(span, "variable length arrays are not supported in OpenCL C")
             }
-            None => self.fail(span, format!("size of array has non-integer type '{}'", length.ty)),
+            None => self.fail(
+                span,
+                format!("size of array has non-integer type '{}'", length.ty),
+            ),
         }
     }
 
@@ -136,30 +144,54 @@ impl<'a> Parser<'a> {
         }
         loop {
             if self.peek().is(Punctuator::Ellipsis) {
-                return self.fail(self.span(), "variadic functions are not supported in OpenCL C");
+                return self.fail(
+                    self.span(),
+                    "variadic functions are not supported in OpenCL C",
+                );
             }
             let specifiers = self.specifiers()?;
-            let Declarator { name, span, mut ty, .. } = self.declarator(&specifiers)?;
+            let Declarator {
+                name, span, mut ty, ..
+            } = self.declarator(&specifiers)?;
             match ty.ty {
-                Type::Void if parameters.is_empty() && name == Symbol::EMPTY => return Ok(parameters),
+                Type::Void if parameters.is_empty() && name == Symbol::EMPTY => {
+                    return Ok(parameters);
+                }
                 Type::Void => return self.fail(span, "a parameter cannot have type 'void'"),
                 Type::Array(array) => {
-                    ty = self.declared_pointer(Qualified { ty: array.element, ..ty }, span)?.into();
+                    ty = self
+                        .declared_pointer(
+                            Qualified {
+                                ty: array.element,
+                                ..ty
+                            },
+                            span,
+                        )?
+                        .into();
                 }
                 Type::Function(_) => _ = self.declared_pointer(ty, span)?,
                 _ => {}
             }
             if specifiers.storage.is_some() {
-                self.context.error(span, "a parameter cannot have a storage class");
+                self.context
+                    .error(span, "a parameter cannot have a storage class");
             }
             if ty.space() != Space::Private && !matches!(ty.ty, Type::Image(..)) {
-                self.context.error(span, "a parameter cannot have an address space");
+                self.context
+                    .error(span, "a parameter cannot have an address space");
             }
-            let variable = self.new_variable(self.name(name), ty.in_space(Space::Private), span, None);
+            let variable =
+                self.new_variable(self.name(name), ty.in_space(Space::Private), span, None);
             if name != Symbol::EMPTY {
                 self.declare(name, Binding::Variable(variable), span)?;
             }
-            parameters.push((name, Parameter { variable, alias: self.alias(&specifiers) }));
+            parameters.push((
+                name,
+                Parameter {
+                    variable,
+                    alias: self.alias(&specifiers),
+                },
+            ));
             if !self.take(Punctuator::Comma) {
                 return Ok(parameters);
             }
@@ -167,31 +199,53 @@ impl<'a> Parser<'a> {
     }
 
     fn alias(&self, specifiers: &Specifiers<'a>) -> Option<(&'a str, Type<'a>)> {
-        let name = specifiers.alias.filter(|token| token.is_identifier() && !self.in_library)?;
-        let keyword = if specifiers.is_enumeration { "enum " } else { "" };
-        Some((self.arena.alloc_str(&[keyword, self.text(name)].concat()), specifiers.base.ty))
+        let name = specifiers
+            .alias
+            .filter(|token| token.is_identifier() && !self.in_library)?;
+        let keyword = if specifiers.is_enumeration {
+            "enum "
+        } else {
+            ""
+        };
+        Some((
+            self.arena.alloc_str(&[keyword, self.text(name)].concat()),
+            specifiers.base.ty,
+        ))
     }
 
     fn declared_pointer(&mut self, pointee: Qualified<'a>, span: Span) -> Result<Type<'a>> {
         match pointee.ty {
             Type::Function(_) => self.fail(span, "pointers to functions are not allowed"),
-            Type::Image(..) | Type::Sampler => {
-                self.fail(span, format_args!("pointers to '{}' are not allowed", pointee.ty))
-            }
+            Type::Image(..) | Type::Sampler => self.fail(
+                span,
+                format_args!("pointers to '{}' are not allowed", pointee.ty),
+            ),
             _ => Ok(self.pointer_to(pointee)),
         }
     }
 
     /// A pointer, into the default address space if `pointee` names none.
     pub(super) fn pointer_to(&self, mut pointee: Qualified<'a>) -> Type<'a> {
-        let default = if self.has_version_2() { Space::Generic } else { Space::Private };
+        let default = if self.has_version_2() {
+            Space::Generic
+        } else {
+            Space::Private
+        };
         pointee.qualifiers.space.get_or_insert(default);
         Type::Pointer(self.arena.alloc(pointee))
     }
 
-    pub(super) fn array_of(&mut self, element: Type<'a>, length: Option<u64>, span: Span) -> Result<Type<'a>> {
+    pub(super) fn array_of(
+        &mut self,
+        element: Type<'a>,
+        length: Option<u64>,
+        span: Span,
+    ) -> Result<Type<'a>> {
         let Some(size) = element.size() else {
-            return self.fail(span, format_args!("array has incomplete element type '{element}'"));
+            return self.fail(
+                span,
+                format_args!("array has incomplete element type '{element}'"),
+            );
         };
         if matches!(element, Type::Image(..) | Type::Sampler) {
             return self.fail(span, format_args!("arrays of '{element}' are not allowed"));
@@ -206,14 +260,26 @@ impl<'a> Parser<'a> {
         parameters: &[(Symbol, Parameter<'a>)],
         span: Span,
     ) -> Result<Type<'a>> {
-        if matches!(result.ty, Type::Array(_) | Type::Function(_) | Type::Image(..)) {
-            return self.fail(span, format_args!("a function cannot return '{}'", result.ty));
+        if matches!(
+            result.ty,
+            Type::Array(_) | Type::Function(_) | Type::Image(..)
+        ) {
+            return self.fail(
+                span,
+                format_args!("a function cannot return '{}'", result.ty),
+            );
         }
         if result.space() != Space::Private {
-            self.context.error(span, "a return value cannot have an address space");
+            self.context
+                .error(span, "a return value cannot have an address space");
         }
-        let types = parameters.iter().map(|(_, parameter)| parameter.variable.ty.get().ty);
+        let types = parameters
+            .iter()
+            .map(|(_, parameter)| parameter.variable.ty.get().ty);
         let parameters = self.arena.alloc_slice_fill_iter(types);
-        Ok(Type::Function(self.arena.alloc(Signature { result: result.ty, parameters })))
+        Ok(Type::Function(self.arena.alloc(Signature {
+            result: result.ty,
+            parameters,
+        })))
     }
 }

@@ -28,15 +28,27 @@ impl<'a> Parser<'a> {
         };
         if below >= limits::EXPRESSION_DEPTH {
             let limit = limits::EXPRESSION_DEPTH;
-            return Err(self.context.fatal(span, format!("the expression is more than {limit} deep")));
+            return Err(self
+                .context
+                .fatal(span, format!("the expression is more than {limit} deep")));
         }
         self.deepest = self.deepest.max(below + 1);
-        Ok(self.arena.alloc(Expression { kind, ty, span, depth: below + 1 }))
+        Ok(self.arena.alloc(Expression {
+            kind,
+            ty,
+            span,
+            depth: below + 1,
+        }))
     }
 
     pub(super) fn constant(&self, bits: u64, ty: Type<'a>, span: Span) -> Node<'a> {
         let kind = Kind::Constant(bits & ty.lane_type().mask());
-        self.arena.alloc(Expression { kind, ty, span, depth: 0 })
+        self.arena.alloc(Expression {
+            kind,
+            ty,
+            span,
+            depth: 0,
+        })
     }
 
     /// Reads a form whose node holds expressions that are not its operands.
@@ -156,7 +168,9 @@ impl<'a> Parser<'a> {
             };
         }
         match self.keyword() {
-            Some(Keyword::Sizeof | Keyword::Alignof | Keyword::VecStep) => self.nested(Self::measure),
+            Some(Keyword::Sizeof | Keyword::Alignof | Keyword::VecStep) => {
+                self.nested(Self::measure)
+            }
             Some(Keyword::Extension) => {
                 self.advance();
                 self.nested(Self::unary)
@@ -188,11 +202,18 @@ impl<'a> Parser<'a> {
     }
 
     fn compound_literal(&mut self, ty: Qualified<'a>, span: Span) -> Result<Node<'a>> {
-        let default = if self.function.is_some() { Space::Private } else { Space::Constant };
+        let default = if self.function.is_some() {
+            Space::Private
+        } else {
+            Space::Constant
+        };
         let space = ty.qualifiers.space.unwrap_or(default);
         let linkage = (space != Space::Private).then_some(clinker_ir::Linkage::Internal);
         if matches!(space, Space::Local | Space::Generic) {
-            return self.fail(span, format!("a compound literal cannot be in the {space} address space"));
+            return self.fail(
+                span,
+                format!("a compound literal cannot be in the {space} address space"),
+            );
         }
         let variable = self.new_variable("literal", ty.in_space(space), span, linkage);
         let initializer = self.initialize(variable)?;
@@ -313,7 +334,9 @@ impl<'a> Parser<'a> {
         self.enclosed_block(&mut statements)?;
         let ends_in_expression = self.tokens[self.position - 2].is(Punctuator::Semicolon);
         let (statements, value) = match &statements[..] {
-            [before @ .., Statement::Expression(value)] if ends_in_expression => (before, Some(*value)),
+            [before @ .., Statement::Expression(value)] if ends_in_expression => {
+                (before, Some(*value))
+            }
             all => (all, None),
         };
         let kind = Kind::Block(self.arena.alloc_slice_copy(statements), value);
@@ -345,7 +368,9 @@ impl<'a> Parser<'a> {
 
     pub(super) fn undeclared(&mut self, name: Token, complaint: &str) -> Reported {
         let text = self.text(name);
-        let advice = self.similar_name(text).map(|similar| format!("; did you mean '{similar}'?"));
+        let advice = self
+            .similar_name(text)
+            .map(|similar| format!("; did you mean '{similar}'?"));
         let message = format!("{complaint} '{text}'{}", advice.unwrap_or_default());
         self.context.error(name.span, message)
     }

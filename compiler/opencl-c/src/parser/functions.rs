@@ -49,11 +49,18 @@ impl<'a> Parser<'a> {
             }
             Some(earlier) => earlier,
             None if known.len() == MOST_OVERLOADS => {
-                return self.fail(span, format!("a name may have at most {MOST_OVERLOADS} overloads"));
+                return self.fail(
+                    span,
+                    format!("a name may have at most {MOST_OVERLOADS} overloads"),
+                );
             }
             None => {
                 let function = self.new_function(self.name(name), signature, Origin::Program);
-                let function = &*self.arena.alloc(Function { span, is_overloadable, ..function });
+                let function = &*self.arena.alloc(Function {
+                    span,
+                    is_overloadable,
+                    ..function
+                });
                 function.linkage.set(linkage);
                 known = self.arena.alloc_slice_copy(&[known, &[function]].concat());
                 self.functions.push(function);
@@ -66,7 +73,8 @@ impl<'a> Parser<'a> {
         }
         match self.scopes.get_innermost(Namespace::Ordinary, name) {
             Some((Binding::Functions(_), _)) => {
-                self.scopes.set(Namespace::Ordinary, name, Binding::Functions(known), span);
+                self.scopes
+                    .set(Namespace::Ordinary, name, Binding::Functions(known), span);
             }
             _ => self.declare(name, Binding::Functions(known), span)?,
         }
@@ -97,7 +105,10 @@ impl<'a> Parser<'a> {
     }
 
     fn declare_kernel(&mut self, function: &'a Function<'a>, declarator: &Declarator<'a>) {
-        let (old, new) = (function.kernel.get().unwrap_or_default(), declarator.attributes.kernel);
+        let (old, new) = (
+            function.kernel.get().unwrap_or_default(),
+            declarator.attributes.kernel,
+        );
         function.kernel.set(Some(KernelAttributes {
             required_size: new.required_size.or(old.required_size),
             size_hint: new.size_hint.or(old.size_hint),
@@ -105,8 +116,14 @@ impl<'a> Parser<'a> {
             sub_group_size: new.sub_group_size.or(old.sub_group_size),
         }));
         let rules = [
-            (function.signature.result != Type::Void, "a kernel must return 'void'"),
-            (function.linkage.get() == Linkage::Internal, "a kernel cannot be 'static'"),
+            (
+                function.signature.result != Type::Void,
+                "a kernel must return 'void'",
+            ),
+            (
+                function.linkage.get() == Linkage::Internal,
+                "a kernel cannot be 'static'",
+            ),
             (function.is_overloadable, "a kernel cannot be overloadable"),
             (function.name == "main", "a kernel cannot be called 'main'"),
         ];
@@ -116,10 +133,14 @@ impl<'a> Parser<'a> {
         for (_, parameter) in &declarator.parameters {
             let ty = parameter.variable.ty.get().ty;
             let problem = match ty {
-                Type::Pointer(pointee) if matches!(pointee.space(), Space::Private | Space::Generic) => {
+                Type::Pointer(pointee)
+                    if matches!(pointee.space(), Space::Private | Space::Generic) =>
+                {
                     "a pointer must point to global, constant or local memory"
                 }
-                Type::Pointer(pointee) if pointee.ty.pointee().is_some() && !self.has_version_2() => {
+                Type::Pointer(pointee)
+                    if pointee.ty.pointee().is_some() && !self.has_version_2() =>
+                {
                     "pointers to pointers need OpenCL C 2.0 or later"
                 }
                 Type::BOOL | Type::Event | Type::Atomic(_) => "the host has no such type",
@@ -137,11 +158,17 @@ impl<'a> Parser<'a> {
         declarator: &Declarator<'a>,
     ) -> Result<()> {
         let (span, result) = (declarator.span, function.signature.result);
-        if self.function.is_some() || declarator.parameters.len() != function.signature.parameters.len() {
+        if self.function.is_some()
+            || declarator.parameters.len() != function.signature.parameters.len()
+        {
             return self.fail(self.span(), "a function definition is not allowed here");
         }
         if let Some(earlier) = function.body.get() {
-            return Err(self.clash(span, format!("redefinition of '{}'", function.name), earlier.span));
+            return Err(self.clash(
+                span,
+                format!("redefinition of '{}'", function.name),
+                earlier.span,
+            ));
         }
         if result != Type::Void {
             self.check_passable(result, span)?;
@@ -163,13 +190,20 @@ impl<'a> Parser<'a> {
         let state = self.function.take().expect("set above");
         let statements = statements?;
         for (name, span) in state.undefined_labels() {
-            self.context.error(span, format!("use of undeclared label '{}'", self.name(name)));
+            self.context.error(
+                span,
+                format!("use of undeclared label '{}'", self.name(name)),
+            );
         }
         if result != Type::Void && falls_through(&statements) && !self.context.has_errors() {
             let end = self.tokens[self.position - 1].span;
-            self.context.warning(end, "non-void function does not return a value");
+            self.context
+                .warning(end, "non-void function does not return a value");
         }
-        let parameters = declarator.parameters.iter().map(|(_, parameter)| *parameter);
+        let parameters = declarator
+            .parameters
+            .iter()
+            .map(|(_, parameter)| *parameter);
         function.body.set(Some(self.arena.alloc(Body {
             parameters: self.arena.alloc_slice_fill_iter(parameters),
             statements: self.arena.alloc_slice_copy(&statements),
@@ -194,8 +228,10 @@ const MOST_PARAMETER_BYTES: u64 = 1 << 16;
 
 /// Whether the statements plainly can run off their end.
 fn falls_through(statements: &[Statement]) -> bool {
-
     statements.iter().all(|statement| {
-            matches!(statement, Statement::Expression(_) | Statement::Initialize(..))
-        })
+        matches!(
+            statement,
+            Statement::Expression(_) | Statement::Initialize(..)
+        )
+    })
 }

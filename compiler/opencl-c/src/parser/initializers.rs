@@ -44,17 +44,26 @@ struct Cursor<'a> {
 
 impl<'a> Cursor<'a> {
     fn new((ty, offset): (Type<'a>, u64)) -> Self {
-        Self { ty, offset, index: 0 }
+        Self {
+            ty,
+            offset,
+            index: 0,
+        }
     }
 
     fn member(&self) -> Option<(Type<'a>, u64)> {
         match self.ty {
-            Type::Array(array) if array.length.is_none_or(|length| self.index < length) => {
-                Some((array.element, self.offset + self.index * array.element.size()?))
-            }
+            Type::Array(array) if array.length.is_none_or(|length| self.index < length) => Some((
+                array.element,
+                self.offset + self.index * array.element.size()?,
+            )),
             Type::Record(record) => {
                 let field = record.fields().get(self.index as usize)?;
-                field.ty.ty.size().map(|_| (field.ty.ty, self.offset + field.offset))
+                field
+                    .ty
+                    .ty
+                    .size()
+                    .map(|_| (field.ty.ty, self.offset + field.offset))
             }
             _ => None,
         }
@@ -73,7 +82,10 @@ impl<'a> Parser<'a> {
     pub(super) fn initialize(&mut self, variable: &'a Variable<'a>) -> Result<&'a Initializer<'a>> {
         let mut whole = variable.ty.get();
         if whole.ty.size().is_none() && !matches!(whole.ty, Type::Array(_)) {
-            return self.fail(variable.span, format!("variable has incomplete type '{}'", whole.ty));
+            return self.fail(
+                variable.span,
+                format!("variable has incomplete type '{}'", whole.ty),
+            );
         }
         let mut parts = Parts::default();
         let length = self.object_initializer((whole.ty, 0), &mut parts)?;
@@ -88,11 +100,17 @@ impl<'a> Parser<'a> {
         if variable.linkage.is_some() || is_foldable {
             self.fold(variable, &parts)?;
         }
-        Ok(self.arena.alloc(Initializer { parts: self.arena.alloc_slice_copy(&parts.list) }))
+        Ok(self.arena.alloc(Initializer {
+            parts: self.arena.alloc_slice_copy(&parts.list),
+        }))
     }
 
     /// Initialises one object from braces or a value. Returns how many elements an array got.
-    fn object_initializer(&mut self, object: (Type<'a>, u64), parts: &mut Parts<'a>) -> Result<u64> {
+    fn object_initializer(
+        &mut self,
+        object: (Type<'a>, u64),
+        parts: &mut Parts<'a>,
+    ) -> Result<u64> {
         let (ty, offset) = object;
         let span = self.span();
         if self.is_at_string_for(ty, 0) {
@@ -134,7 +152,11 @@ impl<'a> Parser<'a> {
         value: Node<'a>,
         parts: &mut Parts<'a>,
     ) -> Result<()> {
-        let ty = if let Type::Atomic(scalar) = ty { Type::Value(scalar, 1) } else { ty };
+        let ty = if let Type::Atomic(scalar) = ty {
+            Type::Value(scalar, 1)
+        } else {
+            ty
+        };
         let value = self.convert_implicitly(value, ty, "initializing")?;
         parts.push(offset, ty.size().unwrap_or(0), Part::Value(value));
         Ok(())
@@ -152,19 +174,30 @@ impl<'a> Parser<'a> {
         after > distance && !self.peek_ahead(after).is(Punctuator::OpenBracket)
     }
 
-    fn string_initializer(&mut self, (ty, offset): (Type<'a>, u64), parts: &mut Parts<'a>) -> Result<u64> {
+    fn string_initializer(
+        &mut self,
+        (ty, offset): (Type<'a>, u64),
+        parts: &mut Parts<'a>,
+    ) -> Result<u64> {
         let span = self.span();
         let mut bytes = self.string_bytes()?;
         let room = ty.size().unwrap_or(u64::MAX);
         if bytes.len() as u64 > room {
-            self.context.warning(span, "the string is too long for the array that it initializes");
+            self.context.warning(
+                span,
+                "the string is too long for the array that it initializes",
+            );
         }
         bytes.push(0);
         bytes.truncate(room.try_into().unwrap_or(usize::MAX));
         if offset < parts.end {
             parts.push(offset, ty.size().unwrap_or(0), Part::Zero(ty));
         }
-        parts.push(offset, bytes.len() as u64, Part::Bytes(self.arena.alloc_slice_copy(&bytes)));
+        parts.push(
+            offset,
+            bytes.len() as u64,
+            Part::Bytes(self.arena.alloc_slice_copy(&bytes)),
+        );
         Ok(bytes.len() as u64)
     }
 
@@ -183,7 +216,8 @@ impl<'a> Parser<'a> {
             let (level, first_part) = (cursors.len() - 1, parts.list.len());
             match cursors[level].member() {
                 Some((ty, _)) => {
-                    length = length.max(cursors[0].index + 1 + if level == 0 { repeats } else { 0 });
+                    length =
+                        length.max(cursors[0].index + 1 + if level == 0 { repeats } else { 0 });
                     self.item(&mut cursors, parts)?;
                     self.repeat(parts, first_part, repeats, ty.size().unwrap_or(0), span)?;
                     cursors[level].index += repeats;
@@ -209,7 +243,8 @@ impl<'a> Parser<'a> {
             let Some(member @ (ty, _)) = cursors[last].member() else {
                 return self.fail(span, "an aggregate without members needs its own braces");
             };
-            if value.is_none() && (is_braced || !ty.is_aggregate() || self.is_at_string_for(ty, 0)) {
+            if value.is_none() && (is_braced || !ty.is_aggregate() || self.is_at_string_for(ty, 0))
+            {
                 self.object_initializer(member, parts)?;
                 break;
             }
@@ -230,7 +265,9 @@ impl<'a> Parser<'a> {
     /// elements a range such as `[1 ... 5]` covers.
     fn designation(&mut self, cursors: &mut Vec<Cursor<'a>>) -> Result<u64> {
         let (mut repeats, mut is_first) = (0, true);
-        while repeats == 0 && (self.peek().is(Punctuator::Dot) || self.peek().is(Punctuator::OpenBracket)) {
+        while repeats == 0
+            && (self.peek().is(Punctuator::Dot) || self.peek().is(Punctuator::OpenBracket))
+        {
             let mark = self.advance();
             if std::mem::take(&mut is_first) {
                 cursors.truncate(1);
@@ -242,7 +279,11 @@ impl<'a> Parser<'a> {
                 (Type::Record(_), true) => self.designate_member(cursors)?,
                 (Type::Array(array), false) => {
                     let first = self.integer_constant()?;
-                    let end = if self.take(Punctuator::Ellipsis) { self.integer_constant()? } else { first };
+                    let end = if self.take(Punctuator::Ellipsis) {
+                        self.integer_constant()?
+                    } else {
+                        first
+                    };
                     self.expect(Punctuator::CloseBracket)?;
                     let length = array.length.unwrap_or(limits::OBJECT_BYTES);
                     if first < 0 || end < first || end >= length.into() {
@@ -250,7 +291,9 @@ impl<'a> Parser<'a> {
                     }
                     (cursors[last].index, repeats) = (first as u64, (end - first) as u64);
                 }
-                (ty, _) => return self.fail(mark.span, format!("the designator does not suit '{ty}'")),
+                (ty, _) => {
+                    return self.fail(mark.span, format!("the designator does not suit '{ty}'"));
+                }
             }
         }
         if !is_first {
@@ -261,7 +304,13 @@ impl<'a> Parser<'a> {
 
     fn designate_member(&mut self, cursors: &mut Vec<Cursor<'a>>) -> Result<()> {
         let name = self.expect_name()?;
-        while let Some(cursor @ &mut Cursor { ty: Type::Record(record), .. }) = cursors.last_mut() {
+        while let Some(
+            cursor @ &mut Cursor {
+                ty: Type::Record(record),
+                ..
+            },
+        ) = cursors.last_mut()
+        {
             let index = self.field_index(record, name)?;
             cursor.index = index as u64;
             let Some(member) = cursor.member() else {
@@ -276,12 +325,22 @@ impl<'a> Parser<'a> {
     }
 
     /// Copies the parts from `first` on to each of the next `repeats` elements.
-    fn repeat(&mut self, parts: &mut Parts<'a>, first: usize, repeats: u64, stride: u64, span: Span) -> Result<()> {
+    fn repeat(
+        &mut self,
+        parts: &mut Parts<'a>,
+        first: usize,
+        repeats: u64,
+        stride: u64,
+        span: Span,
+    ) -> Result<()> {
         let originals = first..parts.list.len();
         self.repeated_parts += originals.len().max(1) as u64 * repeats;
         if self.repeated_parts > limits::REPEATED_INITIALIZERS {
             let limit = limits::REPEATED_INITIALIZERS;
-            return Err(self.context.fatal(span, format!("ranges initialize more than {limit} elements")));
+            return Err(self.context.fatal(
+                span,
+                format!("ranges initialize more than {limit} elements"),
+            ));
         }
         for distance in (1..=repeats).map(|count| count * stride) {
             for index in originals.clone() {
@@ -313,8 +372,13 @@ impl<'a> Parser<'a> {
         let is_required = variable.linkage.is_some();
         if self.initialised_bytes + parts.end > limits::INITIALISED_BYTES {
             let limit = limits::INITIALISED_BYTES >> 20;
-            let message = format!("the program's initialized data exceeds the limit of {limit} MiB");
-            return if is_required { self.fail(variable.span, message) } else { Ok(()) };
+            let message =
+                format!("the program's initialized data exceeds the limit of {limit} MiB");
+            return if is_required {
+                self.fail(variable.span, message)
+            } else {
+                Ok(())
+            };
         }
         let mut bytes = Vec::new();
         let mut pointers = BTreeMap::new();
@@ -324,38 +388,47 @@ impl<'a> Parser<'a> {
                 Part::Zero(ty) => ty.size().unwrap_or(0),
                 Part::Bytes(text) => text.len() as u64,
             };
-            while let Some((&at, _)) = pointers.range(offset.saturating_sub(7)..offset + size).next() {
+            while let Some((&at, _)) = pointers
+                .range(offset.saturating_sub(7)..offset + size)
+                .next()
+            {
                 pointers.remove(&at);
             }
             let written = bytes.len();
             bytes[written.min(offset as usize)..written.min((offset + size) as usize)].fill(0);
-            let data = match part {
+            let pointer;
+            let (data, inner) = match part {
                 Part::Zero(_) => continue,
-                Part::Bytes(bytes) => &Data { bytes, pointers: &[] },
+                Part::Bytes(bytes) => (bytes, &[][..]),
                 Part::Value(value) => match (constant::evaluate(value), whole_data(value)) {
                     (Some(Constant::Lanes(lanes)), _) => {
                         constant::write_lanes(&lanes, value.ty, &mut bytes, offset as usize);
                         continue;
                     }
-                    (Some(Constant::Address(address)), _) if is_shared(address.variable.ty.get()) => {
-                        &Data { bytes: &[0; 8], pointers: &[(0, address)] }
+                    (Some(Constant::Address(address)), _)
+                        if is_shared(address.variable.ty.get()) =>
+                    {
+                        pointer = [(0, address)];
+                        (&[0; 8][..], &pointer[..])
                     }
-                    (_, Some(data)) => data,
+                    (_, Some(data)) => (data.bytes, data.pointers),
                     _ if is_required => {
                         return self.fail(value.span, "initializer is not a compile-time constant");
                     }
                     _ => return Ok(()),
                 },
             };
-            let range = offset as usize..offset as usize + data.bytes.len();
+            let range = offset as usize..offset as usize + data.len();
             bytes.resize(bytes.len().max(range.end), 0);
-            bytes[range].copy_from_slice(data.bytes);
-            pointers.extend(data.pointers.iter().map(|&(at, address)| (offset + at, address)));
+            bytes[range].copy_from_slice(data);
+            pointers.extend(inner.iter().map(|&(at, address)| (offset + at, address)));
         }
         self.initialised_bytes += bytes.len() as u64;
         let bytes = self.arena.alloc_slice_copy(&bytes);
         let pointers = self.arena.alloc_slice_fill_iter(pointers);
-        variable.data.set(Some(self.arena.alloc(Data { bytes, pointers })));
+        variable
+            .data
+            .set(Some(self.arena.alloc(Data { bytes, pointers })));
         Ok(())
     }
 }

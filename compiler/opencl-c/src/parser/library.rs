@@ -50,7 +50,11 @@ impl<'a> Parser<'a> {
         functions
     }
 
-    pub fn overload_function(&mut self, name: &'a str, overload: builtins::Overload) -> Function<'a> {
+    pub fn overload_function(
+        &mut self,
+        name: &'a str,
+        overload: builtins::Overload,
+    ) -> Function<'a> {
         let parameters = overload.parameters.iter().map(|&ty| self.library_type(ty));
         let parameters = self.arena.alloc_slice_fill_iter(parameters);
         let result = self.library_type(overload.result);
@@ -60,17 +64,25 @@ impl<'a> Parser<'a> {
     }
 
     /// The overload of a library function whose first parameter has this type, or its first.
-    pub fn library_function(&mut self, name: &str, first: Option<Type<'a>>) -> Option<&'a Function<'a>> {
+    pub fn library_function(
+        &mut self,
+        name: &str,
+        first: Option<Type<'a>>,
+    ) -> Option<&'a Function<'a>> {
         let name = self.context.symbols.intern(name);
         let mut overloads = self.built_ins(name).iter().copied();
-        overloads.find(|found| first.is_none() || found.signature.parameters.first() == first.as_ref())
+        overloads
+            .find(|found| first.is_none() || found.signature.parameters.first() == first.as_ref())
     }
 
     /// The built-in that a program has declared for itself, and not defined.
     pub fn equal_built_in(&mut self, declared: &Function<'a>) -> Option<&'a Function<'a>> {
         let name = Some(declared.name).filter(|name| !builtins::is_private(name))?;
         let name = self.context.symbols.intern(name);
-        self.built_ins(name).iter().copied().find(|found| found.signature == declared.signature)
+        self.built_ins(name)
+            .iter()
+            .copied()
+            .find(|found| found.signature == declared.signature)
     }
 
     fn library_type(&self, ty: builtins::Type) -> Type<'a> {
@@ -81,10 +93,23 @@ impl<'a> Parser<'a> {
             builtins::Type::Event => Type::Event,
             builtins::Type::Sampler => Type::Sampler,
             builtins::Type::Image { kind, access } => Type::Image(kind, access),
-            builtins::Type::Pointer { pointee, space, is_const, is_volatile } => {
+            builtins::Type::Pointer {
+                pointee,
+                space,
+                is_const,
+                is_volatile,
+            } => {
                 let space = SPACES.iter().find(|row| row.0 == space).map(|row| row.1);
-                let qualifiers = Qualifiers { is_const, is_volatile, is_restrict: false, space };
-                self.pointer_to(Qualified { qualifiers, ..self.library_type(pointee.into()).into() })
+                let qualifiers = Qualifiers {
+                    is_const,
+                    is_volatile,
+                    is_restrict: false,
+                    space,
+                };
+                self.pointer_to(Qualified {
+                    qualifiers,
+                    ..self.library_type(pointee.into()).into()
+                })
             }
         }
     }
@@ -105,10 +130,16 @@ impl<'a> Parser<'a> {
         let mut tokens = std::mem::take(&mut self.tokens);
         tokens.clear();
         while tokens.last().is_none_or(|last| last.kind != TokenKind::End) {
-            tokens.extend(Some(lexer.next(self.context)).filter(|token| token.kind != TokenKind::LineEnd));
+            tokens.extend(
+                Some(lexer.next(self.context)).filter(|token| token.kind != TokenKind::LineEnd),
+            );
         }
         self.parse(tokens);
-        let defined = self.functions.last().filter(|_| !self.context.has_errors()).ok_or(Reported)?;
+        let defined = self
+            .functions
+            .last()
+            .filter(|_| !self.context.has_errors())
+            .ok_or(Reported)?;
         Ok((defined.name, defined.body.get().ok_or(Reported)?))
     }
 
@@ -125,7 +156,10 @@ impl<'a> Parser<'a> {
                 Type::Value(scalar, lanes) => builtins::Type::Value { scalar, lanes },
                 Type::Pointer(pointee) => builtins::Type::Pointer {
                     pointee: Pointee::Void,
-                    space: SPACES.iter().find(|row| row.1 == pointee.space()).map_or(SPACES[0].0, |row| row.0),
+                    space: SPACES
+                        .iter()
+                        .find(|row| row.1 == pointee.space())
+                        .map_or(SPACES[0].0, |row| row.0),
                     is_const: true,
                     is_volatile: false,
                 },
@@ -135,12 +169,17 @@ impl<'a> Parser<'a> {
         let instance = self.library.printf(&types);
         let symbol = self.context.symbols.intern(&instance.name);
         let parameters = self.arena.alloc_slice_copy(&parameters);
-        let signature = self.arena.alloc(Signature { result: Type::INT, parameters });
+        let signature = self.arena.alloc(Signature {
+            result: Type::INT,
+            parameters,
+        });
         let function = match self.built_ins.get(&symbol) {
             Some([known]) if known.signature == signature => known,
             _ => {
                 let origin = Origin::Text(self.arena.alloc_str(&instance.source));
-                let function = &*self.arena.alloc(self.new_function("printf", signature, origin));
+                let function = &*self
+                    .arena
+                    .alloc(self.new_function("printf", signature, origin));
                 self.built_ins.insert(symbol, self.arena.alloc([function]));
                 function
             }
@@ -153,7 +192,11 @@ impl<'a> Parser<'a> {
         let arguments = self.arguments()?;
         let pointee = arguments.iter().find_map(|argument| argument.ty.pointee());
         let op = Op::intrinsic(operation, pointee.map_or(Space::Private, Qualified::space));
-        let operand = |index: usize| arguments.get(index).map_or(Type::Void, |argument| argument.ty);
+        let operand = |index: usize| {
+            arguments
+                .get(index)
+                .map_or(Type::Void, |argument| argument.ty)
+        };
         let results = op.and_then(|op| op.results(|index| operand(index).lane_type()));
         let (Some(op), Some((lane, count))) = (op, results) else {
             return self.fail(span, format!("'{operation}' is not an intrinsic"));
@@ -163,15 +206,19 @@ impl<'a> Parser<'a> {
         let ty = match (lane, count) {
             (_, 0) => Type::Void,
             (_, 4) => Type::Value(Scalar::UInt, 4),
-            _ if follows_operand && !matches!(op, Op::Query(_)) => model,
+            _ if follows_operand && !matches!(op, Op::Query(_) | Op::ImageProperty) => model,
             (clinker_ir::Type::Bool, _) => Type::INT,
             (clinker_ir::Type::I64, _) => Type::ULONG,
             (clinker_ir::Type::F32, _) => Type::FLOAT,
             (clinker_ir::Type::Ptr, _) => {
-                self.pointer_to(Qualified::from(Type::Value(Scalar::UChar, 1)).in_space(Space::Global))
+                self.pointer_to(Qualified::from(Type::UINT).in_space(Space::Global))
             }
             _ => Type::UINT,
         };
-        self.node(Kind::Intrinsic(op, self.arena.alloc_slice_copy(&arguments)), ty, span)
+        self.node(
+            Kind::Intrinsic(op, self.arena.alloc_slice_copy(&arguments)),
+            ty,
+            span,
+        )
     }
 }

@@ -19,7 +19,10 @@ impl<'a> Parser<'a> {
             Number::Float { digits, bits } => {
                 let scalar = self.float_type(bits);
                 let ty = Type::Value(scalar, 1);
-                Ok((constant::float_bits(ty, literal::float_value(digits, scalar.bits())?), ty))
+                Ok((
+                    constant::float_bits(ty, literal::float_value(digits, scalar.bits())?),
+                    ty,
+                ))
             }
         });
         let (bits, ty) = parsed.or_else(|message| self.fail(token.span, message))?;
@@ -65,7 +68,10 @@ impl<'a> Parser<'a> {
                 let ty = Qualified::from(ty).in_space(Space::Constant);
                 let variable = self.new_variable("string", ty, span, Some(Linkage::Internal));
                 let bytes = &*self.arena.alloc_slice_copy(&bytes);
-                variable.data.set(Some(self.arena.alloc(Data { bytes, pointers: &[] })));
+                variable.data.set(Some(self.arena.alloc(Data {
+                    bytes,
+                    pointers: &[],
+                })));
                 self.strings.insert(bytes, variable);
                 variable
             }
@@ -90,15 +96,27 @@ impl<'a> Parser<'a> {
         let given: usize = parts.iter().map(|part| usize::from(part.ty.lanes())).sum();
         if given != usize::from(ty.lanes()) {
             let expected = ty.lanes();
-            return self.fail(span, format!("'{ty}' needs {expected} elements, but has {given}"));
+            return self.fail(
+                span,
+                format!("'{ty}' needs {expected} elements, but has {given}"),
+            );
         }
-        self.node(Kind::Vector(self.arena.alloc_slice_copy(&converted)), ty, span)
+        self.node(
+            Kind::Vector(self.arena.alloc_slice_copy(&converted)),
+            ty,
+            span,
+        )
     }
 }
 
 /// The first type that holds the value, of those that C99 6.4.4.1 lists for its form.
 fn integer_type<'a>(integer: &Integer) -> Type<'a> {
-    let Integer { value, is_decimal, is_unsigned, is_long } = *integer;
+    let Integer {
+        value,
+        is_decimal,
+        is_unsigned,
+        is_long,
+    } = *integer;
     if !is_long && !is_unsigned && i32::try_from(value).is_ok() {
         Type::INT
     } else if !is_long && (is_unsigned || !is_decimal) && u32::try_from(value).is_ok() {

@@ -229,7 +229,10 @@ impl<'a> Parser<'a> {
         if self.take(punctuator) {
             return Ok(());
         }
-        self.fail(self.span(), format_args!("expected '{}'", punctuator.spelling()))
+        self.fail(
+            self.span(),
+            format_args!("expected '{}'", punctuator.spelling()),
+        )
     }
 
     /// Takes the `;` after `what`. If it is missing at a line's end, parsing goes on as if not.
@@ -238,14 +241,21 @@ impl<'a> Parser<'a> {
             return Ok(());
         }
         let previous = self.tokens[self.position.saturating_sub(1)];
-        let line = |span| self.context.sources.position(self.context.sources.outermost(span)).line;
+        let line = |span| {
+            self.context
+                .sources
+                .position(self.context.sources.outermost(span))
+                .line
+        };
         let ends_line = line(previous.span) != line(self.span());
         let mut span = previous.span;
         match self.context.sources.is_spelt_at(span, self.text(previous)) {
             true => span.offset += self.text(previous).len() as u32,
             false => span = self.span(),
         }
-        let reported = self.context.error(span, format_args!("expected ';' after {what}"));
+        let reported = self
+            .context
+            .error(span, format_args!("expected ';' after {what}"));
         if ends_line { Ok(()) } else { Err(reported) }
     }
 
@@ -271,7 +281,10 @@ impl<'a> Parser<'a> {
             return Ok(());
         }
         let limit = limits::NESTING;
-        Err(self.context.fatal(span, format_args!("the program is nested more than {limit} deep")))
+        Err(self.context.fatal(
+            span,
+            format_args!("the program is nested more than {limit} deep"),
+        ))
     }
 
     fn fail<T>(&mut self, span: Span, message: impl Display) -> Result<T> {

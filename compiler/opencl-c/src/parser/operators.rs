@@ -34,9 +34,18 @@ impl<'a> Parser<'a> {
         result.ok_or_else(|| self.invalid_operands(operator.spelling(), left, right, span))
     }
 
-    fn invalid_operands(&mut self, operator: &str, left: Node, right: Node, span: Span) -> Reported {
+    fn invalid_operands(
+        &mut self,
+        operator: &str,
+        left: Node,
+        right: Node,
+        span: Span,
+    ) -> Reported {
         let (left, right) = (left.ty, right.ty);
-        self.context.error(span, format!("invalid operands to '{operator}' ('{left}' and '{right}')"))
+        self.context.error(
+            span,
+            format!("invalid operands to '{operator}' ('{left}' and '{right}')"),
+        )
     }
 
     /// Applies an operator to operands converted to `ty`, at once if both are constants.
@@ -49,27 +58,47 @@ impl<'a> Parser<'a> {
         span: Span,
     ) -> Result<Node<'a>> {
         let (left, right) = (self.convert(left, ty)?, self.convert(right, ty)?);
-        let result = if is_comparison(operator) { ty.comparison_result() } else { ty };
+        let result = if is_comparison(operator) {
+            ty.comparison_result()
+        } else {
+            ty
+        };
         let operands = left.as_constant().zip(right.as_constant());
         if let Some(bits) = operands.and_then(|(a, b)| constant::binary(operator, ty, a, b)) {
             return Ok(self.constant(bits, result, span));
         }
         let may_contract = self.may_contract && !self.in_library;
-        self.node(Kind::Binary { operator, left, right, may_contract }, result, span)
+        self.node(
+            Kind::Binary {
+                operator,
+                left,
+                right,
+                may_contract,
+            },
+            result,
+            span,
+        )
     }
 
     /// The type that two arithmetic operands are converted to (OpenCL C 6.4.6).
     fn common_type(&mut self, left: Node<'a>, right: Node<'a>) -> Result<Option<Type<'a>>> {
         let (vector, other, lane, scalar) = match (left.ty, right.ty) {
-            (Type::Value(a, 1), Type::Value(b, 1)) => return Ok(Some(Type::Value(common_scalar(a, b), 1))),
+            (Type::Value(a, 1), Type::Value(b, 1)) => {
+                return Ok(Some(Type::Value(common_scalar(a, b), 1)));
+            }
             (Type::Value(lane, _), Type::Value(scalar, 1)) => (left.ty, right, lane, scalar),
             (Type::Value(scalar, 1), Type::Value(lane, _)) => (right.ty, left, lane, scalar),
             _ => return Ok((left.ty.is_vector() && left.ty == right.ty).then_some(left.ty)),
         };
         // Other compilers take a literal of a wider type, and programs rely on that.
         let is_too_wide = scalar.bits() > lane.bits() && other.as_constant().is_none();
-        if (scalar.is_float() && !lane.is_float()) || (is_too_wide && scalar.is_float() == lane.is_float()) {
-            let message = format!("'{}' has greater rank than the elements of '{vector}'", other.ty);
+        if (scalar.is_float() && !lane.is_float())
+            || (is_too_wide && scalar.is_float() == lane.is_float())
+        {
+            let message = format!(
+                "'{}' has greater rank than the elements of '{vector}'",
+                other.ty
+            );
             return self.fail(other.span, message);
         }
         Ok(Some(vector))
@@ -91,12 +120,28 @@ impl<'a> Parser<'a> {
         }
     }
 
-    fn logical(&mut self, is_and: bool, left: Node<'a>, right: Node<'a>, span: Span) -> Result<Option<Node<'a>>> {
+    fn logical(
+        &mut self,
+        is_and: bool,
+        left: Node<'a>,
+        right: Node<'a>,
+        span: Span,
+    ) -> Result<Option<Node<'a>>> {
         if left.ty.is_scalar() && right.ty.is_scalar() {
-            let node = self.node(Kind::Logical { is_and, left, right }, Type::INT, span)?;
+            let node = self.node(
+                Kind::Logical {
+                    is_and,
+                    left,
+                    right,
+                },
+                Type::INT,
+                span,
+            )?;
             let is_known = left.as_constant().is_some() && right.as_constant().is_some();
             let folded = is_known.then(|| constant::integer(node)).flatten();
-            return Ok(Some(folded.map_or(node, |value| self.constant(value as u64, Type::INT, span))));
+            return Ok(Some(folded.map_or(node, |value| {
+                self.constant(value as u64, Type::INT, span)
+            })));
         }
         let Some(ty) = self.common_type(left, right)? else {
             return Ok(None);
@@ -104,7 +149,14 @@ impl<'a> Parser<'a> {
         let zero = self.constant(0, Type::INT, span);
         let left = self.operate(NotEqual, left, zero, ty, span)?;
         let right = self.operate(NotEqual, right, zero, ty, span)?;
-        self.operate(if is_and { Ampersand } else { Bar }, left, right, left.ty, span).map(Some)
+        self.operate(
+            if is_and { Ampersand } else { Bar },
+            left,
+            right,
+            left.ty,
+            span,
+        )
+        .map(Some)
     }
 
     fn pointer_operation(
@@ -130,7 +182,13 @@ impl<'a> Parser<'a> {
                     true => (ShiftRight, stride.trailing_zeros().into()),
                     false => (Slash, stride),
                 };
-                self.operate(operator, bytes, self.constant(operand, Type::LONG, span), Type::LONG, span)
+                self.operate(
+                    operator,
+                    bytes,
+                    self.constant(operand, Type::LONG, span),
+                    Type::LONG,
+                    span,
+                )
             }
             _ if is_comparison(operator) => match self.common_pointer(left, right, span)? {
                 Some(ty) => self.operate(operator, left, right, ty, span),
@@ -145,36 +203,70 @@ impl<'a> Parser<'a> {
     fn stride(&mut self, pointee: Type<'a>, span: Span) -> Result<u64> {
         match pointee.size().or((pointee == Type::Void).then_some(1)) {
             Some(size) => Ok(size),
-            None => self.fail(span, format!("arithmetic on a pointer to incomplete type '{pointee}'")),
+            None => self.fail(
+                span,
+                format!("arithmetic on a pointer to incomplete type '{pointee}'"),
+            ),
         }
     }
 
-    pub(super) fn offset(&mut self, pointer: Node<'a>, index: Node<'a>, span: Span) -> Result<Node<'a>> {
-        self.stride(pointer.ty.pointee().map_or(Type::Void, |pointee| pointee.ty), span)?;
+    pub(super) fn offset(
+        &mut self,
+        pointer: Node<'a>,
+        index: Node<'a>,
+        span: Span,
+    ) -> Result<Node<'a>> {
+        self.stride(
+            pointer
+                .ty
+                .pointee()
+                .map_or(Type::Void, |pointee| pointee.ty),
+            span,
+        )?;
         let index = self.convert(index, Type::LONG)?;
         self.node(Kind::Offset(pointer, index), pointer.ty, span)
     }
 
     /// The type that a comparison or a conditional gives two operands of which one is a pointer.
-    fn common_pointer(&mut self, left: Node<'a>, right: Node<'a>, span: Span) -> Result<Option<Type<'a>>> {
+    fn common_pointer(
+        &mut self,
+        left: Node<'a>,
+        right: Node<'a>,
+        span: Span,
+    ) -> Result<Option<Type<'a>>> {
         let (a, b) = match (left.ty, right.ty) {
             (Type::Pointer(_), _) if is_null(right) => return Ok(Some(left.ty)),
             (_, Type::Pointer(_)) if is_null(left) => return Ok(Some(right.ty)),
             (Type::Pointer(a), Type::Pointer(b)) => (a, b),
-            (pointer @ Type::Pointer(_), other) | (other, pointer @ Type::Pointer(_)) if other.is_integer() => {
-                self.context.warning(span, format!("'{pointer}' is mixed with the integer type '{other}'"));
+            (pointer @ Type::Pointer(_), other) | (other, pointer @ Type::Pointer(_))
+                if other.is_integer() =>
+            {
+                self.context.warning(
+                    span,
+                    format!("'{pointer}' is mixed with the integer type '{other}'"),
+                );
                 return Ok(Some(pointer));
             }
             _ => return Ok(None),
         };
-        let mut common = if encloses(a.space(), b.space()) { *a } else { *b };
+        let mut common = if encloses(a.space(), b.space()) {
+            *a
+        } else {
+            *b
+        };
         if !encloses(common.space(), a.space()) {
-            let message = format!("'{}' and '{}' point to different address spaces", left.ty, right.ty);
+            let message = format!(
+                "'{}' and '{}' point to different address spaces",
+                left.ty, right.ty
+            );
             return self.fail(span, message);
         }
         if !a.ty.is_compatible(b.ty) {
             if a.ty != Type::Void && b.ty != Type::Void {
-                let message = format!("'{}' and '{}' are distinct pointer types", left.ty, right.ty);
+                let message = format!(
+                    "'{}' and '{}' are distinct pointer types",
+                    left.ty, right.ty
+                );
                 self.context.warning(span, message);
             }
             common.ty = Type::Void;
@@ -185,19 +277,31 @@ impl<'a> Parser<'a> {
         Ok(Some(self.pointer_to(common)))
     }
 
-    pub(super) fn arithmetic_prefix(&mut self, operator: Punctuator, operand: Node<'a>, span: Span) -> Result<Node<'a>> {
+    pub(super) fn arithmetic_prefix(
+        &mut self,
+        operator: Punctuator,
+        operand: Node<'a>,
+        span: Span,
+    ) -> Result<Node<'a>> {
         let operand = self.promote(operand)?;
         let ty = operand.ty;
         match (operator, ty) {
             (Plus, Type::Value(..)) => self.as_value(operand),
             (Minus, Type::Value(..)) => self.negate(operand, span),
-            (Tilde, Type::Value(scalar, _)) if !scalar.is_float() => {
-                self.operate(Caret, operand, self.constant(u64::MAX, Type::INT, span), ty, span)
-            }
+            (Tilde, Type::Value(scalar, _)) if !scalar.is_float() => self.operate(
+                Caret,
+                operand,
+                self.constant(u64::MAX, Type::INT, span),
+                ty,
+                span,
+            ),
             (Bang, Type::Value(..) | Type::Pointer(_)) => {
                 self.operate(Equal, operand, self.constant(0, Type::INT, span), ty, span)
             }
-            _ => self.fail(span, format!("invalid operand to '{}' ('{ty}')", operator.spelling())),
+            _ => self.fail(
+                span,
+                format!("invalid operand to '{}' ('{ty}')", operator.spelling()),
+            ),
         }
     }
 
@@ -209,12 +313,18 @@ impl<'a> Parser<'a> {
     }
 
     /// The conditional operator.
-    pub(super) fn choose(&mut self, condition: Node<'a>, yes: Node<'a>, no: Node<'a>, span: Span) -> Result<Node<'a>> {
+    pub(super) fn choose(
+        &mut self,
+        condition: Node<'a>,
+        yes: Node<'a>,
+        no: Node<'a>,
+        span: Span,
+    ) -> Result<Node<'a>> {
         let (yes, no) = (self.rvalue(yes)?, self.rvalue(no)?);
         let ty = match (yes.ty, no.ty) {
-            (Type::Value(a, 1), Type::Value(b, 1)) if condition.ty.is_vector() => {
-                Some(Type::Value(lane_for_choice(condition.ty, a, b), condition.ty.lanes()))
-            }
+            (Type::Value(a, 1), Type::Value(b, 1)) if condition.ty.is_vector() => Some(
+                Type::Value(lane_for_choice(condition.ty, a, b), condition.ty.lanes()),
+            ),
             (Type::Value(..), Type::Value(..)) => self.common_type(yes, no)?,
             (Type::Void, _) | (_, Type::Void) => Some(Type::Void),
             _ if yes.ty == no.ty && yes.ty.pointee().is_none() => Some(yes.ty),
@@ -222,12 +332,24 @@ impl<'a> Parser<'a> {
         };
         let ty = ty.ok_or_else(|| self.invalid_operands("?:", yes, no, span))?;
         let mask = condition.ty;
-        let condition = if mask.is_vector() { self.rvalue(condition)? } else { self.condition(condition)? };
-        if mask.is_vector() && (mask.has_float_lanes() || mask.comparison_result() != ty.comparison_result()) {
-            return self.fail(span, format!("a condition of type '{mask}' cannot choose between '{ty}' values"));
+        let condition = if mask.is_vector() {
+            self.rvalue(condition)?
+        } else {
+            self.condition(condition)?
+        };
+        if mask.is_vector()
+            && (mask.has_float_lanes() || mask.comparison_result() != ty.comparison_result())
+        {
+            return self.fail(
+                span,
+                format!("a condition of type '{mask}' cannot choose between '{ty}' values"),
+            );
         }
         let (yes, no) = (self.convert(yes, ty)?, self.convert(no, ty)?);
-        match condition.as_constant().map(|bits| constant::convert(condition.ty, Type::BOOL, bits)) {
+        match condition
+            .as_constant()
+            .map(|bits| constant::convert(condition.ty, Type::BOOL, bits))
+        {
             Some(holds) => self.as_value(if holds != 0 { yes } else { no }),
             None => self.node(Kind::Conditional(condition, yes, no), ty, span),
         }
@@ -246,15 +368,30 @@ impl<'a> Parser<'a> {
         let ty = Qualified::from(value.ty).in_space(Space::Private);
         let variable = self.new_variable("copy", ty, value.span, None);
         let parts = self.arena.alloc([(0, Part::Value(value))]);
-        let statements = self.arena.alloc([Statement::Initialize(variable, self.arena.alloc(Initializer { parts }))]);
+        let statements = self.arena.alloc([Statement::Initialize(
+            variable,
+            self.arena.alloc(Initializer { parts }),
+        )]);
         let copy = self.node(Kind::Variable(variable), value.ty, value.span)?;
         let result = make(self, copy)?;
         self.node(Kind::Block(statements, Some(result)), result.ty, value.span)
     }
 
-    pub(super) fn increment(&mut self, target: Node<'a>, mark: Punctuator, yields_old: bool, span: Span) -> Result<Node<'a>> {
+    pub(super) fn increment(
+        &mut self,
+        target: Node<'a>,
+        mark: Punctuator,
+        yields_old: bool,
+        span: Span,
+    ) -> Result<Node<'a>> {
         let one = self.constant(1, Type::INT, span);
-        self.assign(target, Some(if mark == Increment { Plus } else { Minus }), one, yields_old, span)
+        self.assign(
+            target,
+            Some(if mark == Increment { Plus } else { Minus }),
+            one,
+            yields_old,
+            span,
+        )
     }
 
     pub(super) fn assign(
@@ -271,7 +408,15 @@ impl<'a> Parser<'a> {
             value = self.binary(operator, current, value, span)?;
         }
         let value = self.convert_implicitly(value, target.ty, "assigning")?;
-        self.node(Kind::Assign { target, value, yields_old }, target.ty, span)
+        self.node(
+            Kind::Assign {
+                target,
+                value,
+                yields_old,
+            },
+            target.ty,
+            span,
+        )
     }
 
     fn check_assignable(&mut self, target: Node<'a>, span: Span) -> Result<()> {
@@ -282,7 +427,11 @@ impl<'a> Parser<'a> {
         if object.is_read_only() || has_const_member(ty) {
             return self.fail(span, format!("cannot assign to a read-only '{object}'"));
         }
-        if !matches!(ty, Type::Value(..) | Type::Pointer(_) | Type::Record(_) | Type::Event) && !self.in_library {
+        if !matches!(
+            ty,
+            Type::Value(..) | Type::Pointer(_) | Type::Record(_) | Type::Event
+        ) && !self.in_library
+        {
             return self.fail(span, format!("cannot assign to '{ty}'"));
         }
         if let Kind::Swizzle(_, picks) = target.kind
@@ -290,7 +439,9 @@ impl<'a> Parser<'a> {
         {
             return self.fail(span, "cannot assign to a vector component twice");
         }
-        target.root_variable().inspect(|variable| variable.may_change.set(true));
+        target
+            .root_variable()
+            .inspect(|variable| variable.may_change.set(true));
         self.check_half(ty, span)
     }
 }
@@ -300,5 +451,9 @@ impl<'a> Parser<'a> {
 fn lane_for_choice(condition: Type, a: Scalar, b: Scalar) -> Scalar {
     let common = std::cmp::max_by_key(a, b, |&scalar| scalar as u8);
     let width = condition.lane_type().bytes().into();
-    if common.is_float() || types::bytes(common) == width { common } else { types::signed_integer(width) }
+    if common.is_float() || types::bytes(common) == width {
+        common
+    } else {
+        types::signed_integer(width)
+    }
 }

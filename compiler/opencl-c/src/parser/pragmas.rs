@@ -16,7 +16,9 @@ impl Parser<'_> {
                 match state {
                     "ON" | "on" | "DEFAULT" | "default" => self.may_contract = true,
                     "OFF" | "off" => self.may_contract = false,
-                    _ => self.context.warning(self.span(), "expected 'ON', 'OFF' or 'DEFAULT'"),
+                    _ => self
+                        .context
+                        .warning(self.span(), "expected 'ON', 'OFF' or 'DEFAULT'"),
                 }
                 (0, None)
             }
@@ -33,7 +35,9 @@ impl Parser<'_> {
         self.position += length;
         let unroll = match length {
             0 => unroll,
-            _ => Some(Unroll::By(self.integer_constant()?.clamp(1, u32::MAX.into()) as u32)),
+            _ => Some(Unroll::By(
+                self.integer_constant()?.clamp(1, u32::MAX.into()) as u32,
+            )),
         };
         while !matches!(self.advance().kind, TokenKind::PragmaEnd | TokenKind::End) {}
         Ok(unroll)

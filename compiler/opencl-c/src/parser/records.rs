@@ -29,7 +29,10 @@ impl<'a> Parser<'a> {
         }
         self.attributes(&mut attributes)?;
         if record.layout.get().is_some() {
-            return self.fail(span, format_args!("redefinition of '{}'", Type::Record(record)));
+            return self.fail(
+                span,
+                format_args!("redefinition of '{}'", Type::Record(record)),
+            );
         }
         self.lay_out(record, &members, attributes, span)?;
         Ok(Type::Record(record))
@@ -37,15 +40,30 @@ impl<'a> Parser<'a> {
 
     /// The tag, which may be missing before a `{`.
     fn tag(&mut self) -> Result<Option<Token>> {
-        if self.peek().is(Punctuator::OpenBrace) { Ok(None) } else { self.expect_name().map(Some) }
+        if self.peek().is(Punctuator::OpenBrace) {
+            Ok(None)
+        } else {
+            self.expect_name().map(Some)
+        }
     }
 
-    fn find_or_declare_record(&mut self, tag: Option<Token>, is_union: bool) -> Result<&'a Record<'a>> {
-        let declares = self.peek().is(Punctuator::OpenBrace) || self.peek().is(Punctuator::Semicolon);
+    fn find_or_declare_record(
+        &mut self,
+        tag: Option<Token>,
+        is_union: bool,
+    ) -> Result<&'a Record<'a>> {
+        let declares =
+            self.peek().is(Punctuator::OpenBrace) || self.peek().is(Punctuator::Semicolon);
         if let Some(tag) = tag {
             let known = match declares {
-                true => self.scopes.get_innermost(Namespace::Tag, tag.symbol).map(|found| found.0),
-                false => self.scopes.get(Namespace::Tag, tag.symbol).map(|found| found.binding),
+                true => self
+                    .scopes
+                    .get_innermost(Namespace::Tag, tag.symbol)
+                    .map(|found| found.0),
+                false => self
+                    .scopes
+                    .get(Namespace::Tag, tag.symbol)
+                    .map(|found| found.binding),
             };
             if let Some(Binding::Type(known)) = known {
                 return match known.ty {
@@ -55,7 +73,12 @@ impl<'a> Parser<'a> {
             }
         }
         let name = tag.map_or("", |tag| self.name(tag.symbol));
-        let record = Record { id: self.new_id(), is_union, name, layout: Cell::new(None) };
+        let record = Record {
+            id: self.new_id(),
+            is_union,
+            name,
+            layout: Cell::new(None),
+        };
         let record = &*self.arena.alloc(record);
         self.declare_tag(tag, Type::Record(record));
         Ok(record)
@@ -69,7 +92,8 @@ impl<'a> Parser<'a> {
     fn declare_tag(&mut self, tag: Option<Token>, ty: Type<'a>) {
         if let Some(tag) = tag {
             let binding = Binding::Type(self.arena.alloc(ty.into()));
-            self.scopes.set(Namespace::Tag, tag.symbol, binding, tag.span);
+            self.scopes
+                .set(Namespace::Tag, tag.symbol, binding, tag.span);
         }
     }
 
@@ -89,8 +113,15 @@ impl<'a> Parser<'a> {
             return self.fail(span, "a member cannot have a storage class");
         }
         if self.take(Punctuator::Semicolon) {
-            if let (Type::Record(Record { name: "", .. }), None) = (specifiers.base.ty, specifiers.alias) {
-                let field = Field { name: Symbol::EMPTY, ty: specifiers.base, offset: 0, span };
+            if let (Type::Record(Record { name: "", .. }), None) =
+                (specifiers.base.ty, specifiers.alias)
+            {
+                let field = Field {
+                    name: Symbol::EMPTY,
+                    ty: specifiers.base,
+                    offset: 0,
+                    span,
+                };
                 members.push((field, specifiers.attributes));
             }
             return Ok(());
@@ -103,12 +134,25 @@ impl<'a> Parser<'a> {
             }
             let name = self.declared_name(&declarator)?;
             if ty.qualifiers.space.is_some() {
-                self.context.error(span, "a member cannot have an address space");
+                self.context
+                    .error(span, "a member cannot have an address space");
             }
-            if matches!(ty.ty.innermost(), Type::Image(..) | Type::Sampler | Type::Event) {
-                self.context.error(span, format_args!("a member cannot have type '{}'", ty.ty));
+            if matches!(
+                ty.ty.innermost(),
+                Type::Image(..) | Type::Sampler | Type::Event
+            ) {
+                self.context
+                    .error(span, format_args!("a member cannot have type '{}'", ty.ty));
             }
-            members.push((Field { name, ty, offset: 0, span }, declarator.attributes));
+            members.push((
+                Field {
+                    name,
+                    ty,
+                    offset: 0,
+                    span,
+                },
+                declarator.attributes,
+            ));
             if !self.take(Punctuator::Comma) {
                 return self.expect_semicolon("a member");
             }
@@ -123,16 +167,35 @@ impl<'a> Parser<'a> {
         span: Span,
     ) -> Result<()> {
         let mut fields = Vec::with_capacity(members.len());
-        let mut layout = Layout { fields: &[], size: 0, align: 1, depth: 1, has_const_member: false };
+        let mut layout = Layout {
+            fields: &[],
+            size: 0,
+            align: 1,
+            depth: 1,
+            has_const_member: false,
+        };
         for (index, &(field, own)) in members.iter().enumerate() {
             let ty = field.ty.ty;
             let is_flexible = matches!(ty, Type::Array(_)) && index + 1 == members.len();
             let Some(size) = ty.size().or(is_flexible.then_some(0)) else {
-                return self.fail(field.span, format_args!("member has incomplete type '{ty}'"));
+                return self.fail(
+                    field.span,
+                    format_args!("member has incomplete type '{ty}'"),
+                );
             };
-            let natural = if attributes.is_packed || own.is_packed { 1 } else { field.ty.align() };
-            let align = natural.max(own.align.unwrap_or(1)).min(self.packing.0.unwrap_or(u32::MAX));
-            let offset = if record.is_union { 0 } else { layout.size.next_multiple_of(align.into()) };
+            let natural = if attributes.is_packed || own.is_packed {
+                1
+            } else {
+                field.ty.align()
+            };
+            let align = natural
+                .max(own.align.unwrap_or(1))
+                .min(self.packing.0.unwrap_or(u32::MAX));
+            let offset = if record.is_union {
+                0
+            } else {
+                layout.size.next_multiple_of(align.into())
+            };
             layout.size = layout.size.max(offset + size);
             layout.align = layout.align.max(align);
             layout.depth = layout.depth.max(ty.depth() + 1);
@@ -156,16 +219,25 @@ impl<'a> Parser<'a> {
             return Ok(());
         }
         let limit = limits::OBJECT_BYTES >> 30;
-        self.fail(span, format_args!("the type is larger than the limit of {limit} GiB"))
+        self.fail(
+            span,
+            format_args!("the type is larger than the limit of {limit} GiB"),
+        )
     }
 
     /// Records that the names which `field` brings are found through field `index` of a record.
     fn index_member(&mut self, record: u32, index: usize, field: &Field<'a>) -> Result<()> {
         if let (Symbol::EMPTY, Type::Record(inner)) = (field.name, field.ty.ty) {
-            return inner.fields().iter().try_for_each(|inner| self.index_member(record, index, inner));
+            return inner
+                .fields()
+                .iter()
+                .try_for_each(|inner| self.index_member(record, index, inner));
         }
         if self.members.insert((record, field.name), index).is_some() {
-            return self.fail(field.span, format!("duplicate member '{}'", self.name(field.name)));
+            return self.fail(
+                field.span,
+                format!("duplicate member '{}'", self.name(field.name)),
+            );
         }
         Ok(())
     }
@@ -178,7 +250,10 @@ impl<'a> Parser<'a> {
         }
         match self.members.get(&(record.id, name.symbol)) {
             Some(&index) => Ok(index),
-            None => self.fail(name.span, format!("no member named '{}' in '{ty}'", self.text(name))),
+            None => self.fail(
+                name.span,
+                format!("no member named '{}' in '{ty}'", self.text(name)),
+            ),
         }
     }
 
@@ -189,7 +264,11 @@ impl<'a> Parser<'a> {
         let span = self.span();
         let tag = self.tag()?;
         if let (Some(tag), false) = (tag, self.take(Punctuator::OpenBrace)) {
-            return match self.scopes.get(Namespace::Tag, tag.symbol).map(|found| found.binding) {
+            return match self
+                .scopes
+                .get(Namespace::Tag, tag.symbol)
+                .map(|found| found.binding)
+            {
                 Some(Binding::Type(known)) if known.ty.is_integer() => Ok(known.ty),
                 Some(_) => self.wrong_tag(tag),
                 None => Ok(Type::UINT),
@@ -215,19 +294,38 @@ impl<'a> Parser<'a> {
         }
         self.expect(Punctuator::CloseBrace)?;
         self.attributes(&mut attributes)?;
-        let ty = self.underlying_type(least, greatest, if attributes.is_packed { 1 } else { 4 }, span)?;
+        let ty = self.underlying_type(
+            least,
+            greatest,
+            if attributes.is_packed { 1 } else { 4 },
+            span,
+        )?;
         if let Some(tag) = tag
             && let Some((_, earlier)) = self.scopes.get_innermost(Namespace::Tag, tag.symbol)
         {
-            return Err(self.clash(span, format!("redefinition of '{}'", self.text(tag)), earlier));
+            return Err(self.clash(
+                span,
+                format!("redefinition of '{}'", self.text(tag)),
+                earlier,
+            ));
         }
         self.declare_tag(tag, ty);
         Ok(ty)
     }
 
-    fn underlying_type(&mut self, least: i128, most: i128, bytes: u32, span: Span) -> Result<Type<'a>> {
+    fn underlying_type(
+        &mut self,
+        least: i128,
+        most: i128,
+        bytes: u32,
+        span: Span,
+    ) -> Result<Type<'a>> {
         use Scalar::*;
-        let candidates = if least < 0 { [Char, Short, Int, Long] } else { [UChar, UShort, UInt, ULong] };
+        let candidates = if least < 0 {
+            [Char, Short, Int, Long]
+        } else {
+            [UChar, UShort, UInt, ULong]
+        };
         let fits = |scalar: &Scalar| {
             let end = 1i128 << (scalar.bits() - u32::from(least < 0));
             scalar.bits() >= bytes * 8 && -end <= least && most < end

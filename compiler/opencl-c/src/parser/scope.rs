@@ -53,12 +53,18 @@ impl<'a> Scopes<'a> {
 
     /// What the program has declared in the innermost scope.
     pub fn get_innermost(&self, namespace: Namespace, name: Symbol) -> Option<(Binding<'a>, Span)> {
-        let declared = self.get(namespace, name).filter(|found| found.depth == self.depth())?;
+        let declared = self
+            .get(namespace, name)
+            .filter(|found| found.depth == self.depth())?;
         Some((declared.binding, declared.span?))
     }
 
     pub fn set(&mut self, namespace: Namespace, name: Symbol, binding: Binding<'a>, span: Span) {
-        let declared = Declared { binding, span: Some(span), depth: self.depth() };
+        let declared = Declared {
+            binding,
+            span: Some(span),
+            depth: self.depth(),
+        };
         let index = name.index() * 2 + namespace as usize;
         let previous = self.entry(index).replace(declared);
         if self.depth() > 0 {
@@ -68,7 +74,11 @@ impl<'a> Scopes<'a> {
 
     /// Gives a meaning outside all scopes to a name that has none.
     fn predeclare(&mut self, name: Symbol, binding: Binding<'a>) {
-        *self.entry(name.index() * 2) = Some(Declared { binding, span: None, depth: 0 });
+        *self.entry(name.index() * 2) = Some(Declared {
+            binding,
+            span: None,
+            depth: 0,
+        });
     }
 
     fn entry(&mut self, index: usize) -> &mut Option<Declared<'a>> {
@@ -123,10 +133,18 @@ impl<'a> Parser<'a> {
 
     /// The declared name that `name` is most likely a slip for.
     pub(super) fn similar_name(&self, name: &str) -> Option<&str> {
-        let declared = self.scopes.table.iter().step_by(2).zip(self.context.symbols.all());
-        let declared = declared.filter(|(entry, _)| entry.is_some_and(|found| found.span.is_some()));
+        let declared = self
+            .scopes
+            .table
+            .iter()
+            .step_by(2)
+            .zip(self.context.symbols.all());
+        let declared =
+            declared.filter(|(entry, _)| entry.is_some_and(|found| found.span.is_some()));
         let built_in = clinker_builtins::Library::names().into_iter();
-        let candidates = declared.map(|(_, text)| text).chain(built_in.map(|text| -> &str { text }));
+        let candidates = declared
+            .map(|(_, text)| text)
+            .chain(built_in.map(|text| -> &str { text }));
         let reach = (name.len() / 3).min(3);
         candidates
             .filter(|text| name.len() < 64 && text.len().abs_diff(name.len()) <= reach)

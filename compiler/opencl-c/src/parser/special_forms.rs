@@ -16,12 +16,24 @@ type Form = for<'a> fn(&mut Parser<'a>, Span) -> Result<Node<'a>>;
 
 /// The forms, without their prefix `__builtin_`.
 const FORMS: &[(&str, Form)] = &[
-    ("inff", |parser, span| parser.special_float(f64::INFINITY, 32, span)),
-    ("inf", |parser, span| parser.special_float(f64::INFINITY, 64, span)),
-    ("huge_valf", |parser, span| parser.special_float(f64::INFINITY, 32, span)),
-    ("huge_val", |parser, span| parser.special_float(f64::INFINITY, 64, span)),
-    ("nanf", |parser, span| parser.special_float(f64::NAN, 32, span)),
-    ("nan", |parser, span| parser.special_float(f64::NAN, 64, span)),
+    ("inff", |parser, span| {
+        parser.special_float(f64::INFINITY, 32, span)
+    }),
+    ("inf", |parser, span| {
+        parser.special_float(f64::INFINITY, 64, span)
+    }),
+    ("huge_valf", |parser, span| {
+        parser.special_float(f64::INFINITY, 32, span)
+    }),
+    ("huge_val", |parser, span| {
+        parser.special_float(f64::INFINITY, 64, span)
+    }),
+    ("nanf", |parser, span| {
+        parser.special_float(f64::NAN, 32, span)
+    }),
+    ("nan", |parser, span| {
+        parser.special_float(f64::NAN, 64, span)
+    }),
     ("expect", |parser, _| parser.expectation()),
     ("expect_with_probability", |parser, _| parser.expectation()),
     ("unpredictable", |parser, _| parser.expectation()),
@@ -45,15 +57,21 @@ const FORMS: &[(&str, Form)] = &[
         parser.expect(Punctuator::Comma)?;
         let first = parser.assignment()?;
         parser.expect(Punctuator::Comma)?;
-        parser.assignment().map(|second| if holds { first } else { second })
+        parser
+            .assignment()
+            .map(|second| if holds { first } else { second })
     }),
     ("astype", |parser, span| {
         let (value, ty) = parser.value_and_type()?;
         parser.reinterpret(value, ty, span)
     }),
-    ("convertvector", |parser, span| match parser.value_and_type()? {
-        (value, ty) if ty.is_vector() && ty.lanes() == value.ty.lanes() => parser.convert(value, ty),
-        (value, ty) => parser.fail(span, format!("cannot convert '{}' to '{ty}'", value.ty)),
+    ("convertvector", |parser, span| {
+        match parser.value_and_type()? {
+            (value, ty) if ty.is_vector() && ty.lanes() == value.ty.lanes() => {
+                parser.convert(value, ty)
+            }
+            (value, ty) => parser.fail(span, format!("cannot convert '{}' to '{ty}'", value.ty)),
+        }
     }),
 ];
 
@@ -77,8 +95,11 @@ const ALIASES: &[(&str, &str, Scalar, bool)] = &[
 ];
 
 /// The conversions from the generic address space, in the order of `Op::SpaceOf`'s results.
-const NAMED_SPACES: [(&str, Space); 3] =
-    [("to_global", Space::Global), ("to_local", Space::Local), ("to_private", Space::Private)];
+const NAMED_SPACES: [(&str, Space); 3] = [
+    ("to_global", Space::Global),
+    ("to_local", Space::Local),
+    ("to_private", Space::Private),
+];
 
 pub(crate) fn knows_builtin(name: &str) -> bool {
     name.strip_prefix("__builtin_").is_some_and(|name| {
@@ -90,7 +111,10 @@ impl<'a> Parser<'a> {
     /// Reads the rest of the form that `name` starts, if it starts one.
     pub(super) fn special_form(&mut self, token: Token) -> Option<Result<Node<'a>>> {
         let (name, span) = (self.name(token.symbol), token.span);
-        if let Some(ty) = name.strip_prefix("as_").and_then(|name| self.predeclared_type(name)) {
+        if let Some(ty) = name
+            .strip_prefix("as_")
+            .and_then(|name| self.predeclared_type(name))
+        {
             let operand = self.bracketed(Self::assignment);
             return Some(operand.and_then(|value| self.reinterpret(value, ty, span)));
         }
@@ -98,7 +122,9 @@ impl<'a> Parser<'a> {
             return Some(self.intrinsic(operation, span));
         }
         if let Some(index) = NAMED_SPACES.iter().position(|row| row.0 == name) {
-            return self.has_version_2().then(|| self.narrow_pointer(index, span));
+            return self
+                .has_version_2()
+                .then(|| self.narrow_pointer(index, span));
         }
         if name == "printf" {
             return Some(self.printf(token));
@@ -109,7 +135,9 @@ impl<'a> Parser<'a> {
         }
         let &(_, function, scalar, gives_int) = ALIASES.iter().find(|row| row.0 == name)?;
         let function = self.library_function(function, Some(Type::Value(scalar, 1)))?;
-        let call = self.arguments().and_then(|arguments| self.call_function(function, &arguments, span));
+        let call = self
+            .arguments()
+            .and_then(|arguments| self.call_function(function, &arguments, span));
         Some(call.and_then(|call| self.convert(call, if gives_int { Type::INT } else { call.ty })))
     }
 
@@ -121,11 +149,17 @@ impl<'a> Parser<'a> {
             _ => ty.pointee().is_some(),
         };
         if !is_plain(value.ty) || !is_plain(ty) || value.ty.size() != ty.size() {
-            let message = format!("cannot reinterpret '{}' as '{ty}': both must be scalars or vectors of one size", value.ty);
+            let message = format!(
+                "cannot reinterpret '{}' as '{ty}': both must be scalars or vectors of one size",
+                value.ty
+            );
             return self.fail(span, message);
         }
         if ty.scalar() == Some(Scalar::Double) && !self.target.has_double() && !self.in_library {
-            return self.fail(span, format!("'{ty}' needs cl_khr_fp64, which this device does not have"));
+            return self.fail(
+                span,
+                format!("'{ty}' needs cl_khr_fp64, which this device does not have"),
+            );
         }
         self.check_half(ty, span)?;
         match value.as_constant() {
@@ -138,12 +172,28 @@ impl<'a> Parser<'a> {
         let (name, space) = NAMED_SPACES[index];
         let pointer = self.bracketed(Self::assignment)?;
         self.with_copy(pointer, |this, pointer| {
-            let Some(pointee) = pointer.ty.pointee().filter(|found| found.space() != Space::Constant) else {
-                return this.fail(span, format!("'{name}' needs a generic pointer, not '{}'", pointer.ty));
+            let Some(pointee) = pointer
+                .ty
+                .pointee()
+                .filter(|found| found.space() != Space::Constant)
+            else {
+                return this.fail(
+                    span,
+                    format!("'{name}' needs a generic pointer, not '{}'", pointer.ty),
+                );
             };
             let ty = this.pointer_to(pointee.in_space(space));
-            let found = this.node(Kind::Intrinsic(Op::SpaceOf, this.arena.alloc([pointer])), Type::INT, span)?;
-            let matches = this.binary(Punctuator::Equal, found, this.constant(index as u64, Type::INT, span), span)?;
+            let found = this.node(
+                Kind::Intrinsic(Op::SpaceOf, this.arena.alloc([pointer])),
+                Type::INT,
+                span,
+            )?;
+            let matches = this.binary(
+                Punctuator::Equal,
+                found,
+                this.constant(index as u64, Type::INT, span),
+                span,
+            )?;
             let narrowed = this.convert(pointer, ty)?;
             this.choose(matches, narrowed, this.constant(0, ty, span), span)
         })
@@ -207,7 +257,10 @@ impl<'a> Parser<'a> {
                 None => fallback = Some(value),
             }
         }
-        let missing = || self.context.error(control.span, format!("'_Generic' has no case for '{ty}'"));
+        let missing = || {
+            self.context
+                .error(control.span, format!("'_Generic' has no case for '{ty}'"))
+        };
         chosen.or(fallback).ok_or_else(missing)
     }
 }

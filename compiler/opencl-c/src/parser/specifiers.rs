@@ -37,7 +37,13 @@ impl Words {
 
     fn resolve<'a>(&self) -> Option<Type<'a>> {
         use Keyword::*;
-        let pick = |signed, unsigned| if self.sign == Some(Unsigned) { unsigned } else { signed };
+        let pick = |signed, unsigned| {
+            if self.sign == Some(Unsigned) {
+                unsigned
+            } else {
+                signed
+            }
+        };
         let scalar = match (self.core, self.shorts, self.longs, self.sign) {
             (Some(Void), 0, 0, None) => return Some(Type::Void),
             (Some(Bool), 0, 0, None) => Scalar::Bool,
@@ -60,7 +66,9 @@ impl<'a> Parser<'a> {
         match token.symbol.keyword() {
             // The table of keywords lists the specifiers first.
             Some(keyword) => keyword as u8 <= Keyword::Alignas as u8,
-            None => token.is_identifier() && matches!(self.lookup(token.symbol), Some(Binding::Type(_))),
+            None => {
+                token.is_identifier() && matches!(self.lookup(token.symbol), Some(Binding::Type(_)))
+            }
         }
     }
 
@@ -106,18 +114,29 @@ impl<'a> Parser<'a> {
                 Void | Bool | Char | Int | Half | Float | Double => {
                     words.core.replace(keyword).is_some()
                 }
-                Signed | Unsigned => words.sign.replace(keyword).is_some_and(|old| old != keyword),
+                Signed | Unsigned => words
+                    .sign
+                    .replace(keyword)
+                    .is_some_and(|old| old != keyword),
                 Short | Long => {
-                    let count = if keyword == Short { &mut words.shorts } else { &mut words.longs };
+                    let count = if keyword == Short {
+                        &mut words.shorts
+                    } else {
+                        &mut words.longs
+                    };
                     *count += 1;
                     *count > 2
                 }
-                Struct | Union => named.replace(self.record(keyword == Union)?.into()).is_some(),
+                Struct | Union => named
+                    .replace(self.record(keyword == Union)?.into())
+                    .is_some(),
                 Enum => {
                     (found.alias, found.is_enumeration) = (Some(self.peek()), true);
                     named.replace(self.enumeration()?.into()).is_some()
                 }
-                Typeof => named.replace(self.bracketed(Self::type_of_operand)?).is_some(),
+                Typeof => named
+                    .replace(self.bracketed(Self::type_of_operand)?)
+                    .is_some(),
                 ReadOnly => access.replace(Access::ReadOnly).is_some(),
                 WriteOnly => access.replace(Access::WriteOnly).is_some(),
                 ReadWrite => access.replace(Access::ReadWrite).is_some(),
@@ -174,7 +193,10 @@ impl<'a> Parser<'a> {
         match self.lookup(token.symbol) {
             Some(Binding::Type(named)) => Ok(*named),
             Some(Binding::Poisoned) => Err(Reported),
-            _ => self.fail(token.span, format!("unknown type name '{}'", self.text(token))),
+            _ => self.fail(
+                token.span,
+                format!("unknown type name '{}'", self.text(token)),
+            ),
         }
     }
 

@@ -65,8 +65,13 @@ impl<'a> FunctionState<'a> {
     }
 
     pub fn undefined_labels(&self) -> Vec<(Symbol, Span)> {
-        let undefined = self.named_labels.iter().filter(|(_, named)| !named.is_defined);
-        let mut found: Vec<_> = undefined.map(|(&name, named)| (name, named.first_seen)).collect();
+        let undefined = self
+            .named_labels
+            .iter()
+            .filter(|(_, named)| !named.is_defined);
+        let mut found: Vec<_> = undefined
+            .map(|(&name, named)| (name, named.first_seen))
+            .collect();
         found.sort_by_key(|(_, span)| span.offset);
         found
     }
@@ -79,7 +84,13 @@ impl<'a> FunctionState<'a> {
     fn named_label(&mut self, name: Symbol, span: Span, position: usize) -> &mut NamedLabel {
         self.has_jumps = true;
         let label = self.new_label();
-        let first = NamedLabel { label, first_seen: span, is_defined: false, position, is_closed: false };
+        let first = NamedLabel {
+            label,
+            first_seen: span,
+            is_defined: false,
+            position,
+            is_closed: false,
+        };
         self.named_labels.entry(name).or_insert(first)
     }
 }
@@ -162,8 +173,12 @@ impl<'a> Parser<'a> {
     /// Reads a declaration, an expression statement or a lone `;`.
     fn simple_statement(&mut self, output: &mut Output<'a>) -> Result<()> {
         let (token, next) = (self.peek(), self.peek_ahead(1));
-        let is_unknown_type = token.is_identifier() && self.keyword().is_none() && next.is_identifier();
-        if self.starts_type(token) || is_unknown_type || self.keyword() == Some(Keyword::StaticAssert) {
+        let is_unknown_type =
+            token.is_identifier() && self.keyword().is_none() && next.is_identifier();
+        if self.starts_type(token)
+            || is_unknown_type
+            || self.keyword() == Some(Keyword::StaticAssert)
+        {
             return self.declaration(output);
         }
         if !token.is(Punctuator::Semicolon) {
@@ -220,19 +235,35 @@ impl<'a> Parser<'a> {
         let span = keyword.span;
         let label = self.state().new_label();
         let Some(ty) = self.state().switch.as_ref().map(|switch| switch.ty) else {
-            return self.fail(span, format!("'{}' is not in a switch statement", self.text(keyword)));
+            return self.fail(
+                span,
+                format!("'{}' is not in a switch statement", self.text(keyword)),
+            );
         };
         let mut range = None;
         if keyword.symbol.keyword() == Some(Keyword::Case) {
             let first = self.case_value(ty)?;
-            range = Some((first, if self.take(Punctuator::Ellipsis) { self.case_value(ty)? } else { first }));
+            range = Some((
+                first,
+                if self.take(Punctuator::Ellipsis) {
+                    self.case_value(ty)?
+                } else {
+                    first
+                },
+            ));
         }
         let switch = self.state().switch.as_mut().expect("checked above");
         match range {
-            Some((first, last)) if first <= last => switch.cases.push(Case { first, last, label, span }),
+            Some((first, last)) if first <= last => switch.cases.push(Case {
+                first,
+                last,
+                label,
+                span,
+            }),
             Some(_) => self.context.warning(span, "empty case range"),
             None if switch.default.replace(label).is_some() => {
-                self.context.error(span, "multiple default labels in one switch");
+                self.context
+                    .error(span, "multiple default labels in one switch");
             }
             None => {}
         }
@@ -271,25 +302,43 @@ impl<'a> Parser<'a> {
         let selector = self.bracketed(Self::expression)?;
         let selector = self.promote(selector)?;
         if !selector.ty.is_integer() {
-            return self.fail(selector.span, format!("'switch' needs an integer, not '{}'", selector.ty));
+            return self.fail(
+                selector.span,
+                format!("'switch' needs an integer, not '{}'", selector.ty),
+            );
         }
         let state = self.state();
         state.has_jumps = true;
         let exit = state.new_label();
-        let open = OpenSwitch { ty: selector.ty, cases: Vec::new(), default: None };
+        let open = OpenSwitch {
+            ty: selector.ty,
+            cases: Vec::new(),
+            default: None,
+        };
         let outer = (state.switch.replace(open), state.break_target.replace(exit));
         let body = self.substatement();
         let state = self.state();
         state.break_target = outer.1;
         let mut open = std::mem::replace(&mut state.switch, outer.0).expect("set above");
         open.cases.sort_by_key(|case| case.first);
-        for pair in open.cases.windows(2).filter(|pair| pair[1].first <= pair[0].last) {
-            self.context.error(pair[1].span, format!("duplicate case value '{}'", pair[1].first));
+        for pair in open
+            .cases
+            .windows(2)
+            .filter(|pair| pair[1].first <= pair[0].last)
+        {
+            self.context.error(
+                pair[1].span,
+                format!("duplicate case value '{}'", pair[1].first),
+            );
             self.context.note(pair[0].span, "previous case is here");
         }
         let cases = self.arena.alloc_slice_copy(&open.cases);
         let default = open.default.unwrap_or(exit);
-        output.push(Statement::Switch(self.arena.alloc(Switch { selector, cases, default })));
+        output.push(Statement::Switch(self.arena.alloc(Switch {
+            selector,
+            cases,
+            default,
+        })));
         output.extend_from_slice(body?);
         output.push(Statement::Label(exit));
         Ok(())
@@ -311,7 +360,10 @@ impl<'a> Parser<'a> {
         }
         let state = self.state();
         let (exit, next) = (state.new_label(), state.new_label());
-        let outer = (state.break_target.replace(exit), state.continue_target.replace(next));
+        let outer = (
+            state.break_target.replace(exit),
+            state.continue_target.replace(next),
+        );
         let body = self.substatement();
         let state = self.state();
         (state.break_target, state.continue_target) = outer;
@@ -323,7 +375,16 @@ impl<'a> Parser<'a> {
             test_after = Some(self.bracketed_condition()?);
             self.expect_semicolon("'do' statement")?;
         }
-        let whole = Loop { test_before, body, next, step, test_after, exit, unroll, span };
+        let whole = Loop {
+            test_before,
+            body,
+            next,
+            step,
+            test_after,
+            exit,
+            unroll,
+            span,
+        };
         output.push(Statement::Loop(self.arena.alloc(whole)));
         Ok(())
     }
@@ -342,29 +403,44 @@ impl<'a> Parser<'a> {
         let span = self.advance().span;
         let (target, misplaced) = match keyword {
             Some(Keyword::Return) => return self.return_value(span).map(Statement::Return),
-            Some(Keyword::Break) => (self.state().break_target, "'break' is not in a loop or switch"),
-            Some(Keyword::Continue) => (self.state().continue_target, "'continue' is not in a loop"),
+            Some(Keyword::Break) => (
+                self.state().break_target,
+                "'break' is not in a loop or switch",
+            ),
+            Some(Keyword::Continue) => {
+                (self.state().continue_target, "'continue' is not in a loop")
+            }
             _ => {
                 let (name, position) = (self.expect_name()?, self.position);
                 let named = self.state().named_label(name.symbol, name.span, position);
                 ((!named.is_closed).then_some(named.label), INTO_EXPRESSION)
             }
         };
-        target.map_or_else(|| self.fail(span, misplaced), |label| Ok(Statement::Goto(label)))
+        target.map_or_else(
+            || self.fail(span, misplaced),
+            |label| Ok(Statement::Goto(label)),
+        )
     }
 
     fn return_value(&mut self, span: Span) -> Result<Option<Node<'a>>> {
         let (name, result) = (self.state().name, self.state().result);
         if self.peek().is(Punctuator::Semicolon) {
             if result != Type::Void {
-                return self.fail(span, format!("non-void function '{name}' should return a value"));
+                return self.fail(
+                    span,
+                    format!("non-void function '{name}' should return a value"),
+                );
             }
             return Ok(None);
         }
         let value = self.expression()?;
         if result == Type::Void && value.ty != Type::Void {
-            return self.fail(span, format!("void function '{name}' should not return a value"));
+            return self.fail(
+                span,
+                format!("void function '{name}' should not return a value"),
+            );
         }
-        self.convert_implicitly(value, result, "returning").map(Some)
+        self.convert_implicitly(value, result, "returning")
+            .map(Some)
     }
 }

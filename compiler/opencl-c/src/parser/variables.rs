@@ -50,7 +50,10 @@ impl<'a> Parser<'a> {
             let holds = this.integer_constant()? != 0;
             let mut message = String::from("static assertion failed");
             if this.take(Punctuator::Comma) && this.peek().kind == TokenKind::String {
-                message = format!("{message}: {}", String::from_utf8_lossy(&this.string_bytes()?));
+                message = format!(
+                    "{message}: {}",
+                    String::from_utf8_lossy(&this.string_bytes()?)
+                );
             }
             if !holds {
                 this.context.error(span, message);
@@ -61,10 +64,20 @@ impl<'a> Parser<'a> {
     }
 
     fn typedef(&mut self, declarator: &Declarator<'a>) -> Result<()> {
-        let ty = Qualified { align: declarator.attributes.align.or(declarator.ty.align), ..declarator.ty };
-        match self.scopes.get_innermost(Namespace::Ordinary, declarator.name) {
+        let ty = Qualified {
+            align: declarator.attributes.align.or(declarator.ty.align),
+            ..declarator.ty
+        };
+        match self
+            .scopes
+            .get_innermost(Namespace::Ordinary, declarator.name)
+        {
             Some((Binding::Type(earlier), _)) if *earlier == ty => Ok(()),
-            _ => self.declare(declarator.name, Binding::Type(self.arena.alloc(ty)), declarator.span),
+            _ => self.declare(
+                declarator.name,
+                Binding::Type(self.arena.alloc(ty)),
+                declarator.span,
+            ),
         }
     }
 
@@ -95,7 +108,9 @@ impl<'a> Parser<'a> {
     ) -> Result<()> {
         let span = declarator.span;
         let is_extern = specifiers.storage == Some(Keyword::Extern);
-        let mut ty = declarator.ty.in_space(self.variable_space(specifiers, declarator));
+        let mut ty = declarator
+            .ty
+            .in_space(self.variable_space(specifiers, declarator));
         if let Some(align) = declarator.attributes.align {
             ty.align = Some(align.max(ty.align()));
         }
@@ -110,14 +125,21 @@ impl<'a> Parser<'a> {
             variable
         };
         if !self.take(Punctuator::Assign) {
-            return if is_extern { Ok(()) } else { self.define_without_initializer(variable, span) };
+            return if is_extern {
+                Ok(())
+            } else {
+                self.define_without_initializer(variable, span)
+            };
         }
         if variable.has_initializer.replace(true) {
             let message = format!("redefinition of '{}'", variable.name);
             return Err(self.clash(span, message, variable.span));
         }
         if ty.space() == Space::Local {
-            return self.fail(span, "a variable in the local address space cannot have an initializer");
+            return self.fail(
+                span,
+                "a variable in the local address space cannot have an initializer",
+            );
         }
         let initializer = self.initialize(variable)?;
         if variable.linkage.is_none() {
@@ -129,10 +151,16 @@ impl<'a> Parser<'a> {
     fn define_without_initializer(&mut self, variable: &'a Variable<'a>, span: Span) -> Result<()> {
         let ty = variable.ty.get();
         if ty.ty.size().is_none() {
-            return self.fail(span, format_args!("variable has incomplete type '{}'", ty.ty));
+            return self.fail(
+                span,
+                format_args!("variable has incomplete type '{}'", ty.ty),
+            );
         }
         if ty.space() == Space::Constant && !variable.has_initializer.get() {
-            return self.fail(span, "a variable in the constant address space must be initialized");
+            return self.fail(
+                span,
+                "a variable in the constant address space must be initialized",
+            );
         }
         if variable.linkage.is_some() && variable.data.get().is_none() {
             variable.data.set(Some(self.arena.alloc(Data::default())));
@@ -141,7 +169,11 @@ impl<'a> Parser<'a> {
     }
 
     /// The address space of a variable. If it may not be there, that is reported.
-    fn variable_space(&mut self, specifiers: &Specifiers<'a>, declarator: &Declarator<'a>) -> Space {
+    fn variable_space(
+        &mut self,
+        specifiers: &Specifiers<'a>,
+        declarator: &Declarator<'a>,
+    ) -> Space {
         let ty = declarator.ty;
         let is_lasting = self.function.is_none() || specifiers.storage.is_some();
         let space = ty.qualifiers.space.unwrap_or(match is_lasting {
@@ -176,7 +208,12 @@ impl<'a> Parser<'a> {
         space
     }
 
-    fn check_variable_type(&mut self, specifiers: &Specifiers, ty: Qualified<'a>, span: Span) -> Result<()> {
+    fn check_variable_type(
+        &mut self,
+        specifiers: &Specifiers,
+        ty: Qualified<'a>,
+        span: Span,
+    ) -> Result<()> {
         if specifiers.is_kernel || specifiers.is_inline {
             return self.fail(span, "only a function can be 'kernel' or 'inline'");
         }
@@ -196,7 +233,10 @@ impl<'a> Parser<'a> {
             return Ok(());
         }
         let advice = "use vload_half and vstore_half";
-        self.fail(span, format_args!("'{ty}' needs cl_khr_fp16, which this device does not have; {advice}"))
+        self.fail(
+            span,
+            format_args!("'{ty}' needs cl_khr_fp16, which this device does not have; {advice}"),
+        )
     }
 
     /// Declares a variable that other declarations may also refer to.
@@ -222,13 +262,20 @@ impl<'a> Parser<'a> {
         };
         let before = earlier.ty.get();
         if !before.ty.is_compatible(ty.ty) || before.space() != ty.space() {
-            let message = format!("redeclaration of '{}' as '{ty}', not '{before}'", earlier.name);
+            let message = format!(
+                "redeclaration of '{}' as '{ty}', not '{before}'",
+                earlier.name
+            );
             return Err(self.clash(span, message, earlier.span));
         }
         if ty.ty.size().is_some() {
-            earlier.ty.set(Qualified { align: ty.align.max(before.align), ..ty });
+            earlier.ty.set(Qualified {
+                align: ty.align.max(before.align),
+                ..ty
+            });
         }
-        self.scopes.set(Namespace::Ordinary, name, Binding::Variable(earlier), span);
+        self.scopes
+            .set(Namespace::Ordinary, name, Binding::Variable(earlier), span);
         Ok(earlier)
     }
 }

@@ -59,11 +59,21 @@ impl Preprocessor<'_> {
     fn pragma_operator(&mut self, name: Token) -> Result<()> {
         let operand = self.operand(name)?;
         let expanded = self.expanded(&operand, name.span)?;
-        let [string @ Token { kind: TokenKind::String, .. }] = expanded[..] else {
-            return Err(self.context.error(name.span, "'_Pragma' takes one string literal"));
+        let [
+            string @ Token {
+                kind: TokenKind::String,
+                ..
+            },
+        ] = expanded[..]
+        else {
+            return Err(self
+                .context
+                .error(name.span, "'_Pragma' takes one string literal"));
         };
         let quoted = self.text(string).trim_start_matches('L');
-        let text = quoted[1..quoted.len() - 1].replace("\\\"", "\"").replace("\\\\", "\\");
+        let text = quoted[1..quoted.len() - 1]
+            .replace("\\\"", "\"")
+            .replace("\\\\", "\\");
         let line = self.tokenize(&text, name.span);
         self.pragma(&line, name.span)
     }

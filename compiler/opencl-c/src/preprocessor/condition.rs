@@ -14,10 +14,16 @@ impl Preprocessor<'_> {
         self.push_list(line);
         loop {
             match self.next_expanded() {
-                Token { kind: TokenKind::End, .. } => break,
+                Token {
+                    kind: TokenKind::End,
+                    ..
+                } => break,
                 token if self.text(token) == "defined" => match self.defined_operand() {
                     Some(is_defined) => {
-                        let symbol = self.context.symbols.intern(if is_defined { "1" } else { "0" });
+                        let symbol =
+                            self.context
+                                .symbols
+                                .intern(if is_defined { "1" } else { "0" });
                         tokens.push(Token::new(TokenKind::Number, symbol, token.span));
                     }
                     None => malformed = Some(token.span),
@@ -29,12 +35,16 @@ impl Preprocessor<'_> {
             return Err(self.context.error(span, "'defined' takes one macro name"));
         }
         tokens.push(Token::marker(TokenKind::End, end));
-        let mut evaluator = Evaluator { context: self.context, rest: &tokens, depth: 0 };
+        let mut evaluator = Evaluator {
+            context: self.context,
+            rest: &tokens,
+            depth: 0,
+        };
         let value = evaluator.conditional(true)?;
         match evaluator.rest {
-            [extra, _, ..] => {
-                Err(self.context.error(extra.span, "expected an operator in the condition"))
-            }
+            [extra, _, ..] => Err(evaluator
+                .context
+                .error(extra.span, "expected an operator in the condition")),
             _ => Ok(value.bits != 0),
         }
     }
@@ -45,7 +55,11 @@ impl Preprocessor<'_> {
         if is_bracketed {
             self.take_if(|token| token.is(Punctuator::CloseParen))?;
         }
-        Some(self.macros.get(name.symbol, &self.context.symbols).is_some())
+        Some(
+            self.macros
+                .get(name.symbol, &self.context.symbols)
+                .is_some(),
+        )
     }
 
     fn take_if(&mut self, wanted: fn(Token) -> bool) -> Option<Token> {
@@ -65,11 +79,18 @@ struct Value {
 
 impl Value {
     fn signed(value: impl Into<i64>) -> Self {
-        Self { bits: value.into() as u64, is_unsigned: false }
+        Self {
+            bits: value.into() as u64,
+            is_unsigned: false,
+        }
     }
 
     fn widened(self, is_unsigned: bool) -> i128 {
-        if is_unsigned { self.bits.into() } else { (self.bits as i64).into() }
+        if is_unsigned {
+            self.bits.into()
+        } else {
+            (self.bits as i64).into()
+        }
     }
 }
 
@@ -124,7 +145,11 @@ impl Evaluator<'_> {
 
     fn binary(&mut self, lowest: u8, is_live: bool) -> Result<Value> {
         let mut left = self.unary(is_live)?;
-        while let Token { kind: TokenKind::Punctuator(operator), span, .. } = self.rest[0]
+        while let Token {
+            kind: TokenKind::Punctuator(operator),
+            span,
+            ..
+        } = self.rest[0]
             && let Some(precedence) = operator.precedence().filter(|&found| found >= lowest)
         {
             self.take(operator);
@@ -137,7 +162,9 @@ impl Evaluator<'_> {
             left = match apply(operator, left, right) {
                 Some(value) => value,
                 None if is_live => {
-                    return Err(self.context.error(span, "division by zero in the condition"));
+                    return Err(self
+                        .context
+                        .error(span, "division by zero in the condition"));
                 }
                 None => left,
             };
@@ -159,8 +186,14 @@ impl Evaluator<'_> {
                 self.take(operator);
                 let operand = self.nested(|this| this.unary(is_live))?;
                 return Ok(match operator {
-                    Minus => Value { bits: operand.bits.wrapping_neg(), ..operand },
-                    Tilde => Value { bits: !operand.bits, ..operand },
+                    Minus => Value {
+                        bits: operand.bits.wrapping_neg(),
+                        ..operand
+                    },
+                    Tilde => Value {
+                        bits: !operand.bits,
+                        ..operand
+                    },
                     Bang => Value::signed(operand.bits == 0),
                     _ => operand,
                 });
@@ -211,5 +244,8 @@ fn apply(operator: Punctuator, left: Value, right: Value) -> Option<Value> {
         LogicalAnd => return truth(a != 0 && b != 0),
         _ => return truth(a != 0 || b != 0),
     };
-    Some(Value { bits: result as u64, is_unsigned })
+    Some(Value {
+        bits: result as u64,
+        is_unsigned,
+    })
 }

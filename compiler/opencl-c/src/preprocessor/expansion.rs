@@ -79,14 +79,18 @@ impl Preprocessor<'_> {
     }
 
     pub(super) fn push_list(&mut self, tokens: &[Token]) {
-        self.pending.push(Token::marker(TokenKind::End, Span::default()));
+        self.pending
+            .push(Token::marker(TokenKind::End, Span::default()));
         self.pending.extend(tokens.iter().rev());
     }
 
     fn drain_list(&mut self, output: &mut Vec<Token>) {
         loop {
             match self.next_expanded() {
-                Token { kind: TokenKind::End, .. } => return,
+                Token {
+                    kind: TokenKind::End,
+                    ..
+                } => return,
                 token => output.push(token),
             }
         }
@@ -170,7 +174,11 @@ impl Preprocessor<'_> {
     fn replace(&mut self, name: Token, definition: &Macro) -> Result<()> {
         let mut arguments = self.spare_arguments.pop().unwrap_or_default();
         if let Some(parameters) = &definition.parameters {
-            let most = if definition.is_variadic { parameters.len() } else { usize::MAX };
+            let most = if definition.is_variadic {
+                parameters.len()
+            } else {
+                usize::MAX
+            };
             self.read_arguments(name, most, &mut arguments)?;
             self.check_argument_count(name, definition, parameters.len(), &mut arguments)?;
         }
@@ -180,7 +188,8 @@ impl Preprocessor<'_> {
             first.spaced = false;
         }
         self.macros.set_expanding(name.symbol, true);
-        self.pending.push(Token::new(TokenKind::MacroEnd, name.symbol, name.span));
+        self.pending
+            .push(Token::new(TokenKind::MacroEnd, name.symbol, name.span));
         self.pending.extend(output.drain(..).rev());
         self.spare_lists.push(output);
         arguments.tokens.clear();
@@ -210,7 +219,8 @@ impl Preprocessor<'_> {
         let message =
             format!("too {amount} arguments to macro '{text}', expected {expected}, have {given}");
         let reported = self.context.error(name.span, message);
-        self.context.note(definition.span, format_args!("macro '{text}' defined here"));
+        self.context
+            .note(definition.span, format_args!("macro '{text}' defined here"));
         Err(reported)
     }
 
@@ -244,7 +254,10 @@ impl Preprocessor<'_> {
                     output.push(self.stringify(&arguments.tokens[range], token)?);
                 }
                 Role::Optional(length) => {
-                    if self.expanded_argument(last_parameter, arguments, name)?.is_empty() {
+                    if self
+                        .expanded_argument(last_parameter, arguments, name)?
+                        .is_empty()
+                    {
                         index += length as usize;
                     } else {
                         continues_paste = pasted && length > 0;
@@ -265,7 +278,11 @@ impl Preprocessor<'_> {
                         && start > operand_start
                         && output[start - 1].is(Punctuator::Comma)
                     {
-                        output.truncate(if output.len() == start { start - 1 } else { usize::MAX });
+                        output.truncate(if output.len() == start {
+                            start - 1
+                        } else {
+                            usize::MAX
+                        });
                         continue;
                     }
                 }
@@ -293,7 +310,9 @@ impl Preprocessor<'_> {
         }
         let mut range = arguments.written[index].clone();
         let written = &arguments.tokens[range.clone()];
-        if written.iter().any(|t| t.is_identifier() && self.macros.get(t.symbol, &self.context.symbols).is_some()) {
+        if written.iter().any(|t| {
+            t.is_identifier() && self.macros.get(t.symbol, &self.context.symbols).is_some()
+        }) {
             self.enter_argument(name.span)?;
             self.push_list(written);
             let start = arguments.tokens.len();
@@ -311,8 +330,10 @@ impl Preprocessor<'_> {
             if token.spaced && index > 0 {
                 literal.push(' ');
             }
-            let is_quoted =
-                matches!(token.kind, TokenKind::String | TokenKind::Character | TokenKind::Stray);
+            let is_quoted = matches!(
+                token.kind,
+                TokenKind::String | TokenKind::Character | TokenKind::Stray
+            );
             let text = self.text(token);
             for character in text.chars() {
                 if is_quoted && text != "\\" && matches!(character, '"' | '\\') {
@@ -324,7 +345,11 @@ impl Preprocessor<'_> {
         }
         literal.push('"');
         let symbol = self.context.symbols.intern(&literal);
-        Ok(Token { kind: TokenKind::String, symbol, ..place })
+        Ok(Token {
+            kind: TokenKind::String,
+            symbol,
+            ..place
+        })
     }
 
     fn paste(&mut self, left: Token, right: Token, span: Span) -> Result<Token> {
@@ -340,6 +365,12 @@ impl Preprocessor<'_> {
             TokenKind::Punctuator(_) => Symbol::EMPTY,
             _ => self.context.symbols.intern(joined),
         };
-        Ok(Token { kind, symbol, span, spaced: left.spaced, inert: false })
+        Ok(Token {
+            kind,
+            symbol,
+            span,
+            spaced: left.spaced,
+            inert: false,
+        })
     }
 }

@@ -29,14 +29,23 @@ impl<'a> Headers<'a> {
     /// Of several embedded headers with one name, the first counts.
     pub fn new(embedded: &[(&str, &'a [u8])], directories: &'a [PathBuf]) -> Self {
         let embedded = embedded.iter().rev();
-        let embedded = embedded.map(|&(name, text)| (normalize(name.as_ref()), text)).collect();
-        Self { embedded, directories, ..Self::default() }
+        let embedded = embedded
+            .map(|&(name, text)| (normalize(name.as_ref()), text))
+            .collect();
+        Self {
+            embedded,
+            directories,
+            ..Self::default()
+        }
     }
 }
 
 impl Preprocessor<'_> {
     pub(super) fn include(&mut self, directive: Span) -> Result<()> {
-        let file = self.open_files.last_mut().expect("a directive is in a file");
+        let file = self
+            .open_files
+            .last_mut()
+            .expect("a directive is in a file");
         let written = file.lexer.header_name(self.context);
         let mut line = Vec::new();
         file.lexer.read_line(self.context, &mut line);
@@ -45,11 +54,16 @@ impl Preprocessor<'_> {
             None => self.computed_header_name(&line, directive)?,
         };
         let Some(header) = self.find_header(&name, is_quoted, directive)? else {
-            return Err(self.context.fatal(directive, format_args!("'{name}' file not found")));
+            return Err(self
+                .context
+                .fatal(directive, format_args!("'{name}' file not found")));
         };
         self.headers.count += 1;
         let excess = if self.open_files.len() >= limits::INCLUDE_DEPTH {
-            format!("#include is nested more than {} deep", limits::INCLUDE_DEPTH)
+            format!(
+                "#include is nested more than {} deep",
+                limits::INCLUDE_DEPTH
+            )
         } else if self.headers.count > limits::INCLUDES {
             format!("the program includes more than {} files", limits::INCLUDES)
         } else if self.headers.included_once.contains(&header) {
@@ -74,13 +88,21 @@ impl Preprocessor<'_> {
             _ => self.expanded(tokens, span)?,
         };
         match &expanded[..] {
-            [string @ Token { kind: TokenKind::String, .. }, ..] => {
-                Ok((self.text(*string).trim_matches('"').to_owned(), true))
-            }
-            [open, name @ .., close] if open.is(Punctuator::Less) && close.is(Punctuator::Greater) => {
+            [
+                string @ Token {
+                    kind: TokenKind::String,
+                    ..
+                },
+                ..,
+            ] => Ok((self.text(*string).trim_matches('"').to_owned(), true)),
+            [open, name @ .., close]
+                if open.is(Punctuator::Less) && close.is(Punctuator::Greater) =>
+            {
                 Ok((token::spell(name, &self.context.symbols), false))
             }
-            _ => Err(self.context.error(span, "expected \"FILENAME\" or <FILENAME>")),
+            _ => Err(self
+                .context
+                .error(span, "expected \"FILENAME\" or <FILENAME>")),
         }
     }
 
@@ -92,10 +114,16 @@ impl Preprocessor<'_> {
     ) -> Result<Option<FileId>> {
         let includer = self.open_files.last().filter(|_| is_quoted);
         let includer = includer.map(|file| self.context.sources.file(file.id).name.clone());
-        let beside = includer.as_deref().and_then(|name| Path::new(name).parent());
+        let beside = includer
+            .as_deref()
+            .and_then(|name| Path::new(name).parent());
         let beside = beside.filter(|directory| !directory.as_os_str().is_empty());
         let beside = beside.map(|directory| directory.join(name));
-        let searched = self.headers.directories.iter().map(|directory| directory.join(name));
+        let searched = self
+            .headers
+            .directories
+            .iter()
+            .map(|directory| directory.join(name));
         for path in beside.iter().cloned().chain([name.into()]) {
             if let Some(found) = self.load_embedded(normalize(&path), span)? {
                 return Ok(Some(found));
@@ -143,7 +171,9 @@ impl Preprocessor<'_> {
                 self.context.sources.add(&path.to_string_lossy(), &text)
             }
         };
-        self.headers.known.extend([(canonical, Some(id)), (path, Some(id))]);
+        self.headers
+            .known
+            .extend([(canonical, Some(id)), (path, Some(id))]);
         Ok(Some(id))
     }
 
@@ -153,7 +183,10 @@ impl Preprocessor<'_> {
             return Ok(());
         }
         let limit = limits::SOURCE_BYTES >> 20;
-        Err(self.context.fatal(span, format_args!("the source exceeds the limit of {limit} MiB")))
+        Err(self.context.fatal(
+            span,
+            format_args!("the source exceeds the limit of {limit} MiB"),
+        ))
     }
 }
 

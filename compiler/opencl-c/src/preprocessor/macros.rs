@@ -63,7 +63,10 @@ pub(crate) struct Macros {
 
 impl Macros {
     pub fn new(symbols: &mut Symbols, library: &Library) -> Self {
-        let mut macros = Self { entries: Vec::with_capacity(512), library: library.clone() };
+        let mut macros = Self {
+            entries: Vec::with_capacity(512),
+            library: library.clone(),
+        };
         for &(name, computed) in COMPUTED {
             macros.set(symbols.intern(name), Some(Definition::Computed(computed)));
         }
@@ -79,7 +82,12 @@ impl Macros {
 
     pub(super) fn get(&mut self, name: Symbol, symbols: &Symbols) -> Option<Definition> {
         if !self.entry(name).is_settled {
-            self.set(name, self.library.constant(symbols.text(name)).map(Definition::Constant));
+            self.set(
+                name,
+                self.library
+                    .constant(symbols.text(name))
+                    .map(Definition::Constant),
+            );
         }
         self.entries[name.index()].definition.clone()
     }
@@ -91,7 +99,9 @@ impl Macros {
     }
 
     pub(super) fn is_expanding(&self, name: Symbol) -> bool {
-        self.entries.get(name.index()).is_some_and(|entry| entry.is_expanding)
+        self.entries
+            .get(name.index())
+            .is_some_and(|entry| entry.is_expanding)
     }
 
     pub(super) fn set_expanding(&mut self, name: Symbol, is_expanding: bool) {
@@ -110,7 +120,12 @@ impl Macro {
     /// Whether one may redefine the other silently (C99 6.10.3).
     fn is_identical(&self, other: &Self) -> bool {
         let key = |(index, piece): (usize, &Piece)| {
-            let Token { kind, symbol, spaced, .. } = piece.token;
+            let Token {
+                kind,
+                symbol,
+                spaced,
+                ..
+            } = piece.token;
             (kind, symbol, spaced && index > 0, piece.role, piece.pasted)
         };
         let other_body = other.body.iter().enumerate().map(key);
@@ -123,7 +138,9 @@ impl Preprocessor<'_> {
     pub(super) fn macro_name(&mut self, line: &[Token], end: Span) -> Result<Token> {
         match line.first() {
             Some(token) if token.is_identifier() => Ok(*token),
-            Some(token) => Err(self.context.error(token.span, "macro name must be an identifier")),
+            Some(token) => Err(self
+                .context
+                .error(token.span, "macro name must be an identifier")),
             None => Err(self.context.error(end, "macro name missing")),
         }
     }
@@ -131,24 +148,36 @@ impl Preprocessor<'_> {
     pub(super) fn define(&mut self, line: &[Token], end: Span) -> Result<()> {
         let name = self.macro_name(line, end)?;
         if self.text(name) == "defined" {
-            return Err(self.context.error(name.span, "'defined' cannot be used as a macro name"));
+            return Err(self
+                .context
+                .error(name.span, "'defined' cannot be used as a macro name"));
         }
-        let mut definition =
-            Macro { parameters: None, is_variadic: false, body: Vec::new(), span: name.span };
+        let mut definition = Macro {
+            parameters: None,
+            is_variadic: false,
+            body: Vec::new(),
+            span: name.span,
+        };
         let mut rest = &line[1..];
-        if rest.first().is_some_and(|next| next.is(Punctuator::OpenParen) && !next.spaced) {
+        if rest
+            .first()
+            .is_some_and(|next| next.is(Punctuator::OpenParen) && !next.spaced)
+        {
             rest = self.parameters(&rest[1..], end, &mut definition)?;
         }
         definition.body.reserve(rest.len());
         self.replacement_list(rest, &mut definition, false)?;
-        if let Some(Definition::Written(previous)) = self.macros.get(name.symbol, &self.context.symbols)
+        if let Some(Definition::Written(previous)) =
+            self.macros.get(name.symbol, &self.context.symbols)
             && !previous.is_identical(&definition)
         {
             let message = format!("'{}' macro redefined", self.text(name));
             self.context.warning(name.span, message);
-            self.context.note(previous.span, "previous definition is here");
+            self.context
+                .note(previous.span, "previous definition is here");
         }
-        self.macros.set(name.symbol, Some(Definition::Written(Rc::new(definition))));
+        self.macros
+            .set(name.symbol, Some(Definition::Written(Rc::new(definition))));
         Ok(())
     }
 
@@ -161,13 +190,20 @@ impl Preprocessor<'_> {
     ) -> Result<&'t [Token]> {
         let names = definition.parameters.insert(Vec::new());
         let mut tokens = line.iter();
-        let mut next = || tokens.next().copied().unwrap_or(Token::marker(TokenKind::End, end));
+        let mut next = || {
+            tokens
+                .next()
+                .copied()
+                .unwrap_or(Token::marker(TokenKind::End, end))
+        };
         let mut token = next();
         while !(names.is_empty() && token.is(Punctuator::CloseParen)) {
             if token.is(Punctuator::Ellipsis) {
                 names.push(self.context.symbols.intern("__VA_ARGS__"));
             } else if !token.is_identifier() {
-                return Err(self.context.error(token.span, "expected a macro parameter name"));
+                return Err(self
+                    .context
+                    .error(token.span, "expected a macro parameter name"));
             } else if names.contains(&token.symbol) {
                 let message = format!("duplicate macro parameter name '{}'", self.text(token));
                 return Err(self.context.error(token.span, message));
@@ -186,7 +222,9 @@ impl Preprocessor<'_> {
                 break;
             }
             if definition.is_variadic || !token.is(Punctuator::Comma) {
-                return Err(self.context.error(token.span, "missing ')' in macro parameter list"));
+                return Err(self
+                    .context
+                    .error(token.span, "missing ')' in macro parameter list"));
             }
             token = next();
         }
@@ -212,7 +250,10 @@ impl Preprocessor<'_> {
                 continue;
             }
             let parameter = |token: &Token| {
-                let names = definition.parameters.as_ref().filter(|_| token.is_identifier())?;
+                let names = definition
+                    .parameters
+                    .as_ref()
+                    .filter(|_| token.is_identifier())?;
                 Some(names.iter().position(|&name| name == token.symbol)? as u16)
             };
             let role = if token.is(Punctuator::Hash) && definition.parameters.is_some() {
@@ -224,7 +265,11 @@ impl Preprocessor<'_> {
             } else {
                 parameter(&token).map_or(Role::Literal, Role::Parameter)
             };
-            definition.body.push(Piece { token, role, pasted: std::mem::take(&mut pasted) });
+            definition.body.push(Piece {
+                token,
+                role,
+                pasted: std::mem::take(&mut pasted),
+            });
             if definition.is_variadic && !is_optional && self.text(token) == "__VA_OPT__" {
                 rest = self.optional_part(token, rest, definition)?;
             }
@@ -246,7 +291,9 @@ impl Preprocessor<'_> {
             depth <= 0
         });
         let Some(close @ 1..) = close else {
-            return Err(self.context.error(keyword.span, "'__VA_OPT__' needs a bracketed list"));
+            return Err(self
+                .context
+                .error(keyword.span, "'__VA_OPT__' needs a bracketed list"));
         };
         let first = definition.body.len();
         self.replacement_list(&rest[1..close], definition, true)?;

@@ -37,8 +37,13 @@ pub(crate) fn preprocess<'a>(
     text: &[u8],
 ) -> Vec<Token> {
     let is_too_long = text.len() > limits::SOURCE_BYTES;
-    let file = context.sources.add(name, if is_too_long { b"" } else { text });
-    let start = Span { offset: context.sources.file(file).start, expansion: 0 };
+    let file = context
+        .sources
+        .add(name, if is_too_long { b"" } else { text });
+    let start = Span {
+        offset: context.sources.file(file).start,
+        expansion: 0,
+    };
     let mut preprocessor = Preprocessor {
         context,
         macros,
@@ -135,7 +140,11 @@ impl Preprocessor<'_> {
     fn open(&mut self, id: FileId) {
         let lexer = Lexer::new(self.context.sources.file(id));
         let outer_conditionals = self.conditionals.len();
-        self.open_files.push(OpenFile { id, lexer, outer_conditionals });
+        self.open_files.push(OpenFile {
+            id,
+            lexer,
+            outer_conditionals,
+        });
     }
 
     /// The next token of the files, or `None` after a directive, which may have left tokens
@@ -151,7 +160,8 @@ impl Preprocessor<'_> {
                 TokenKind::End => {
                     let outer = file.outer_conditionals;
                     for conditional in self.conditionals.drain(outer..) {
-                        self.context.error(conditional.span, "unterminated conditional directive");
+                        self.context
+                            .error(conditional.span, "unterminated conditional directive");
                     }
                     self.open_files.pop();
                     (self.end, self.at_line_start) = (token.span, true);
@@ -173,7 +183,10 @@ impl Preprocessor<'_> {
     }
 
     fn lexer(&mut self) -> (&mut Lexer, &mut Context) {
-        let file = self.open_files.last_mut().expect("a directive is in a file");
+        let file = self
+            .open_files
+            .last_mut()
+            .expect("a directive is in a file");
         (&mut file.lexer, self.context)
     }
 
@@ -211,17 +224,25 @@ impl Preprocessor<'_> {
             (TokenKind::LineEnd | TokenKind::End, _) => return Ok(()),
             (_, "include") => return self.include(name.span),
             (_, "if" | "ifdef" | "ifndef") => {
-                let conditional = Conditional { span: name.span, was_taken: false, has_else: false };
+                let conditional = Conditional {
+                    span: name.span,
+                    was_taken: false,
+                    has_else: false,
+                };
                 self.conditionals.push(conditional);
                 return self.choose_group(name);
             }
-            (_, "elif" | "elifdef" | "elifndef" | "else" | "endif") => return self.choose_group(name),
+            (_, "elif" | "elifdef" | "elifndef" | "else" | "endif") => {
+                return self.choose_group(name);
+            }
             _ => {}
         }
         let (mut line, end) = self.read_line();
         let result = match self.text(name) {
             "define" => self.define(&line, end),
-            "undef" => self.macro_name(&line, end).map(|name| self.macros.set(name.symbol, None)),
+            "undef" => self
+                .macro_name(&line, end)
+                .map(|name| self.macros.set(name.symbol, None)),
             "pragma" => self.pragma(&line, name.span),
             "line" => self.renumber(&line, name.span, end),
             _ if name.kind == TokenKind::Number => {
@@ -236,7 +257,9 @@ impl Preprocessor<'_> {
                 self.context.warning(name.span, message);
                 Ok(())
             }
-            _ => Err(self.context.error(name.span, "invalid preprocessing directive")),
+            _ => Err(self
+                .context
+                .error(name.span, "invalid preprocessing directive")),
         };
         line.clear();
         self.spare_lists.push(line);
@@ -248,20 +271,29 @@ impl Preprocessor<'_> {
         loop {
             let (line, end) = self.read_line();
             let word = self.text(name).to_owned();
-            let outer = self.open_files.last().map_or(0, |file| file.outer_conditionals);
+            let outer = self
+                .open_files
+                .last()
+                .map_or(0, |file| file.outer_conditionals);
             let Some(conditional) = self.conditionals[outer..].last_mut() else {
-                return Err(self.context.error(name.span, format_args!("#{word} without #if")));
+                return Err(self
+                    .context
+                    .error(name.span, format_args!("#{word} without #if")));
             };
             if word == "endif" {
                 self.conditionals.pop();
                 return Ok(());
             }
             if conditional.has_else {
-                self.context.error(name.span, format_args!("#{word} after #else"));
+                self.context
+                    .error(name.span, format_args!("#{word} after #else"));
             }
             conditional.has_else |= word == "else";
             if !conditional.was_taken && self.group_is_wanted(&word, &line, end).unwrap_or(false) {
-                self.conditionals.last_mut().into_iter().for_each(|last| last.was_taken = true);
+                self.conditionals
+                    .last_mut()
+                    .into_iter()
+                    .for_each(|last| last.was_taken = true);
                 return Ok(());
             }
             match self.skip_group() {
@@ -277,7 +309,11 @@ impl Preprocessor<'_> {
             "if" | "elif" => self.condition(line, end),
             _ => {
                 let name = self.macro_name(line, end)?;
-                Ok(self.macros.get(name.symbol, &self.context.symbols).is_some() != directive.ends_with("ndef"))
+                Ok(self
+                    .macros
+                    .get(name.symbol, &self.context.symbols)
+                    .is_some()
+                    != directive.ends_with("ndef"))
             }
         }
     }
@@ -305,7 +341,10 @@ impl Preprocessor<'_> {
 
     fn renumber(&mut self, line: &[Token], directive: Span, end: Span) -> Result<()> {
         let line = self.expanded(line, directive)?;
-        let Some(number) = line.first().and_then(|&token| self.text(token).parse().ok()) else {
+        let Some(number) = line
+            .first()
+            .and_then(|&token| self.text(token).parse().ok())
+        else {
             return Err(self.context.error(directive, "#line needs a line number"));
         };
         let mut name = None;
@@ -314,9 +353,15 @@ impl Preprocessor<'_> {
             if token.kind != TokenKind::String
                 || literal::append_string(self.text(token), &mut bytes).is_err()
             {
-                return Err(self.context.error(token.span, "invalid file name for #line"));
+                return Err(self
+                    .context
+                    .error(token.span, "invalid file name for #line"));
             }
-            name = Some(String::from_utf8_lossy(&bytes).replace(char::is_control, " ").into());
+            name = Some(
+                String::from_utf8_lossy(&bytes)
+                    .replace(char::is_control, " ")
+                    .into(),
+            );
         }
         self.context.sources.renumber(end.offset, number, name);
         Ok(())

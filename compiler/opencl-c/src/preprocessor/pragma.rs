@@ -8,7 +8,11 @@ use crate::token::{self, Token, TokenKind};
 
 impl Preprocessor<'_> {
     pub(super) fn pragma(&mut self, line: &[Token], span: Span) -> Result<()> {
-        let words: Vec<&str> = line.iter().take(6).map(|&token| self.text(token)).collect();
+        let words: Vec<&str> = line
+            .iter()
+            .take(6)
+            .map(|token| token.spelling(&self.context.symbols))
+            .collect();
         match words[..] {
             ["once"] => {
                 let file = self.open_files.last().map(|file| file.id);
@@ -27,7 +31,12 @@ impl Preprocessor<'_> {
                 }
             }
             ["OPENCL", "EXTENSION", name, ":", "enable"] => {
-                if name != "all" && self.macros.get(line[2].symbol, &self.context.symbols).is_none() {
+                if name != "all"
+                    && self
+                        .macros
+                        .get(line[2].symbol, &self.context.symbols)
+                        .is_none()
+                {
                     let message = format!("this device does not support the extension '{name}'");
                     self.context.warning(line[2].span, message);
                 }
@@ -52,8 +61,12 @@ impl Preprocessor<'_> {
     fn forward(&mut self, line: &[Token], fixed: usize, span: Span) {
         self.pending.push(Token::marker(TokenKind::PragmaEnd, span));
         for (index, &token) in line.iter().enumerate().rev() {
-            self.pending.push(Token { inert: index < fixed, ..token });
+            self.pending.push(Token {
+                inert: index < fixed,
+                ..token
+            });
         }
-        self.pending.push(Token::marker(TokenKind::PragmaStart, span));
+        self.pending
+            .push(Token::marker(TokenKind::PragmaStart, span));
     }
 }

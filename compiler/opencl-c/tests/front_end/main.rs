@@ -1,0 +1,3 @@
+//! Tests of the front end that need no device.
+
+mod library;
