@@ -9,6 +9,9 @@ use crate::diagnostics::Context;
 use crate::options::{MacroOption, Options, Standard};
 use crate::preprocessor::{self, Headers, Macros, predefined};
 
+/// The version of OpenCL that devices report, numbered as `__OPENCL_VERSION__` is.
+pub const OPENCL_VERSION: u32 = 300;
+
 pub(crate) fn library_options(options: &Options) -> clinker_builtins::Options {
     clinker_builtins::Options {
         version: options.standard as _,
@@ -41,11 +44,7 @@ pub(crate) fn macros(
         "#define __OPENCL_C_VERSION__ {}",
         options.standard as u32
     );
-    let _ = writeln!(
-        text,
-        "#define __OPENCL_VERSION__ {}",
-        device_version(target)
-    );
+    let _ = writeln!(text, "#define __OPENCL_VERSION__ {OPENCL_VERSION}");
     for option in &options.macros {
         // The empty line keeps a backslash at the end of a body from taking the next option.
         let _ = match option {
@@ -61,8 +60,4 @@ pub(crate) fn macros(
         text.as_bytes(),
     );
     macros
-}
-
-fn device_version(_: &Target) -> u32 {
-    300
 }

@@ -31,6 +31,7 @@ use bumpalo::Bump;
 use clinker_builtins::{Library, Overload};
 use clinker_ir::{FunctionId, Module, Target};
 
+pub use environment::OPENCL_VERSION;
 pub use options::{MacroOption, OptionError, Options, Stage, Standard};
 
 use diagnostics::Context;
