@@ -151,6 +151,7 @@ fn print_kernels(
             local_size: kernel.required_work_group_size.unwrap_or(given_size),
             simple_range: true,
             guarded: false,
+            checked: false,
             arguments: kernel.parameters.iter().map(typical_argument).collect(),
         };
         if emit == Emit::Lowered {
