@@ -126,24 +126,23 @@ pub fn library(options: &Options, target: &Target) -> Library {
     Library::new(target, environment::library_options(options))
 }
 
-/// Compiles overloads of `library` into one module, and gives the function for each. They have
+/// Compiles named overloads of `library` into one module, and gives the function for each. They have
 /// weak linkage and unique names, so modules that hold the same one can be linked.
 pub fn compile_overloads(
-    overloads: &[Overload],
+    overloads: &[(&str, Overload)],
     library: &Library,
     target: &Target,
 ) -> Result<(Module, Vec<FunctionId>), Failure> {
     let (mut context, arena, options) = (Context::default(), Bump::new(), Options::default());
     let mut parser = Parser::new(&mut context, &arena, &options, target, library);
-    let functions = overloads
-        .iter()
-        .map(|overload| parser.overload_function("", overload.clone()));
-    let functions: Vec<_> = functions.map(|function| &*arena.alloc(function)).collect();
+    parser.enter_library();
+    let functions = overloads.iter().map(|(name, overload)| {
+        let missing = || Failure { log: format!("the library has no such overload of '{name}'") };
+        parser.library_overload(name, overload).ok_or_else(missing)
+    });
+    let functions = functions.collect::<Result<Vec<_>, _>>()?;
     let mut unit = Unit::new(&mut parser);
-    let ids = functions
-        .into_iter()
-        .map(|function| unit.function(function))
-        .collect();
+    let ids = functions.into_iter().map(|function| unit.function(function)).collect();
     let module = unit.finish().map_err(|_| Failure {
         log: parser.context.take_log(),
     })?;
@@ -158,7 +157,7 @@ pub fn support_function(name: &str, target: &Target) -> Result<(Module, Function
             log: format!("the library has no function '{name}'"),
         });
     };
-    let (module, ids) = compile_overloads(&[overload], &library, target)?;
+    let (module, ids) = compile_overloads(&[(name, overload)], &library, target)?;
     Ok((module, ids[0]))
 }
 

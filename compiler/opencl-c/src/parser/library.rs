@@ -50,7 +50,7 @@ impl<'a> Parser<'a> {
         functions
     }
 
-    pub fn overload_function(
+    fn overload_function(
         &mut self,
         name: &'a str,
         overload: builtins::Overload,
@@ -61,6 +61,13 @@ impl<'a> Parser<'a> {
         let signature = self.arena.alloc(Signature { result, parameters });
         self.overloads.push(overload);
         self.new_function(name, signature, Origin::Overload(self.overloads.len() - 1))
+    }
+
+    /// The function for an overload of `name`.
+    pub fn library_overload(&mut self, name: &str, overload: &builtins::Overload) -> Option<&'a Function<'a>> {
+        let name = self.context.symbols.intern(name);
+        let is_it = |origin, all: &[builtins::Overload]| matches!(origin, Origin::Overload(index) if all[index] == *overload);
+        self.built_ins(name).iter().copied().find(|found| is_it(found.origin, &self.overloads))
     }
 
     /// The overload of a library function whose first parameter has this type, or its first.
@@ -151,8 +158,7 @@ impl<'a> Parser<'a> {
         let mut types = Vec::new();
         for argument in arguments.iter_mut().skip(1) {
             *argument = self.promote(argument)?;
-            parameters.push(argument.ty);
-            types.push(match argument.ty {
+            let ty = match argument.ty {
                 Type::Value(scalar, lanes) => builtins::Type::Value { scalar, lanes },
                 Type::Pointer(pointee) => builtins::Type::Pointer {
                     pointee: Pointee::Void,
@@ -174,7 +180,7 @@ impl<'a> Parser<'a> {
             parameters,
         });
         let function = match self.built_ins.get(&symbol) {
-            Some([known]) if known.signature == signature => known,
+            Some([known]) => known,
             _ => {
                 let origin = Origin::Text(self.arena.alloc_str(&instance.source));
                 let function = &*self

@@ -15,7 +15,12 @@ fn every_overload_compiles_to_valid_ir() {
     for (target, options) in configurations {
         let library = library(&Options::parse(options, Stage::Build).unwrap(), &target);
         for name in Library::names() {
-            let problem = match compile_overloads(&library.overloads(name), &library, &target) {
+            let overloads: Vec<_> = library
+                .overloads(name)
+                .into_iter()
+                .map(|one| (name, one))
+                .collect();
+            let problem = match compile_overloads(&overloads, &library, &target) {
                 Ok((module, _)) => module.verify().err().map(|error| error.to_string()),
                 Err(failure) => Some(failure.log),
             };
