@@ -137,12 +137,17 @@ pub fn compile_overloads(
     let mut parser = Parser::new(&mut context, &arena, &options, target, library);
     parser.enter_library();
     let functions = overloads.iter().map(|(name, overload)| {
-        let missing = || Failure { log: format!("the library has no such overload of '{name}'") };
+        let missing = || Failure {
+            log: format!("the library has no such overload of '{name}'"),
+        };
         parser.library_overload(name, overload).ok_or_else(missing)
     });
     let functions = functions.collect::<Result<Vec<_>, _>>()?;
     let mut unit = Unit::new(&mut parser);
-    let ids = functions.into_iter().map(|function| unit.function(function)).collect();
+    let ids = functions
+        .into_iter()
+        .map(|function| unit.function(function))
+        .collect();
     let module = unit.finish().map_err(|_| Failure {
         log: parser.context.take_log(),
     })?;

@@ -143,5 +143,9 @@ impl<'a> Parser<'a> {
 }
 
 fn is_better(left: &[Fit], right: &[Fit]) -> bool {
+    let is_doubtful = |fits: &[Fit]| fits.iter().any(|&fit| fit >= Fit::DropsQualifiers);
+    if is_doubtful(left) != is_doubtful(right) {
+        return is_doubtful(right);
+    }
     left != right && left.iter().zip(right).all(|(left, right)| left <= right)
 }

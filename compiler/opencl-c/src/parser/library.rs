@@ -50,11 +50,7 @@ impl<'a> Parser<'a> {
         functions
     }
 
-    fn overload_function(
-        &mut self,
-        name: &'a str,
-        overload: builtins::Overload,
-    ) -> Function<'a> {
+    fn overload_function(&mut self, name: &'a str, overload: builtins::Overload) -> Function<'a> {
         let parameters = overload.parameters.iter().map(|&ty| self.library_type(ty));
         let parameters = self.arena.alloc_slice_fill_iter(parameters);
         let result = self.library_type(overload.result);
@@ -64,10 +60,17 @@ impl<'a> Parser<'a> {
     }
 
     /// The function for an overload of `name`.
-    pub fn library_overload(&mut self, name: &str, overload: &builtins::Overload) -> Option<&'a Function<'a>> {
+    pub fn library_overload(
+        &mut self,
+        name: &str,
+        overload: &builtins::Overload,
+    ) -> Option<&'a Function<'a>> {
         let name = self.context.symbols.intern(name);
         let is_it = |origin, all: &[builtins::Overload]| matches!(origin, Origin::Overload(index) if all[index] == *overload);
-        self.built_ins(name).iter().copied().find(|found| is_it(found.origin, &self.overloads))
+        self.built_ins(name)
+            .iter()
+            .copied()
+            .find(|found| is_it(found.origin, &self.overloads))
     }
 
     /// The overload of a library function whose first parameter has this type, or its first.
@@ -170,7 +173,10 @@ impl<'a> Parser<'a> {
                     is_volatile: false,
                 },
                 other => return self.fail(argument.span, format!("printf cannot print '{other}'")),
-            });
+            };
+            types.push(ty);
+            parameters.push(self.library_type(ty));
+            *argument = self.convert(argument, self.library_type(ty))?;
         }
         let instance = self.library.printf(&types);
         let symbol = self.context.symbols.intern(&instance.name);
