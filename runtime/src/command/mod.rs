@@ -1,0 +1,237 @@
+//! Commands are plain data. Each can say how it is carried out, and what memory it uses.
+
+mod place;
+
+use std::sync::Arc;
+
+pub(crate) use place::Location;
+pub use place::{Pattern, Place};
+
+use crate::callbacks::Callback;
+use crate::engine::{Engine, STAGED_BYTES};
+use crate::geometry::{self, Extent};
+use crate::stream::{Recorder, Side, Ticket, Weight};
+use crate::{Launch, Memory, Queue, Result};
+
+/// A transfer of this many bytes keeps a device busy for longer than a submission takes.
+const HEAVY_BYTES: usize = 4 << 20;
+
+#[expect(clippy::large_enum_variant, reason = "a launch must not allocate")]
+pub enum Command {
+    /// Does nothing but end after its prerequisites.
+    Nothing,
+    /// With an empty wait list, ends after all earlier commands of the queue.
+    Marker,
+    /// A marker that all later commands of the queue wait for.
+    Barrier,
+    Copy {
+        source: Place,
+        target: Place,
+        extent: Extent,
+    },
+    Fill {
+        target: Place,
+        extent: Extent,
+        pattern: Pattern,
+    },
+    Launch(Launch),
+    /// Brings objects to the queue's device.
+    Migrate(Vec<Arc<Memory>>),
+    /// Ends when the host may use a buffer's memory in place.
+    Expose {
+        memory: Arc<Memory>,
+        writes: bool,
+    },
+    /// Calls a function on the host.
+    Call(Callback),
+}
+
+/// How a command is carried out.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Route {
+    /// There is no work.
+    Nothing,
+    /// It is recorded into the device's stream.
+    Device,
+    /// A recorded write whose source is copied at once, and whose target the host cannot see.
+    Absorbed,
+    /// The host performs it, once its prerequisites are finished.
+    Host,
+}
+
+/// Takes a memory object, and whether it is written.
+pub(crate) type MemoryVisitor<'a> = dyn FnMut(&Arc<Memory>, bool) -> Result<()> + 'a;
+
+impl Command {
+    /// A fill of a region that may be empty.
+    pub fn fill(target: Place, extent: Extent, pattern: Pattern) -> Self {
+        match extent.bytes() {
+            0 => Self::Nothing,
+            _ => Self::Fill {
+                target,
+                extent,
+                pattern,
+            },
+        }
+    }
+
+    /// What the trace calls the command.
+    pub(crate) fn name(&self) -> Arc<str> {
+        match self {
+            Self::Launch(launch) => launch.name().clone(),
+            Self::Copy { .. } => "copy".into(),
+            Self::Fill { .. } => "fill".into(),
+            _ => "marker".into(),
+        }
+    }
+
+    pub(crate) fn waits_for_whole_queue(&self) -> bool {
+        matches!(self, Self::Marker | Self::Barrier)
+    }
+
+    pub(crate) fn is_barrier(&self) -> bool {
+        matches!(self, Self::Barrier)
+    }
+
+    pub(crate) fn weight(&self) -> Weight {
+        match self {
+            Self::Launch(launch) => launch.weight(),
+            Self::Copy { extent, .. } | Self::Fill { extent, .. }
+                if extent.bytes() >= HEAVY_BYTES =>
+            {
+                Weight::Heavy
+            }
+            _ => Weight::Light,
+        }
+    }
+
+    pub(crate) fn for_each_memory(&self, visit: &mut MemoryVisitor<'_>) -> Result<()> {
+        let mut visit_place = |place: &Place, writes| match place.memory() {
+            Some(memory) => visit(memory, writes),
+            None => Ok(()),
+        };
+        match self {
+            Self::Copy { source, target, .. } => {
+                visit_place(source, false).and_then(|()| visit_place(target, true))
+            }
+            Self::Fill { target, .. } => visit_place(target, true),
+            Self::Launch(launch) => launch.for_each_memory(visit),
+            Self::Migrate(objects) => objects.iter().try_for_each(|memory| visit(memory, false)),
+            Self::Expose { memory, writes } => visit(memory, *writes),
+            Self::Nothing | Self::Marker | Self::Barrier | Self::Call(_) => Ok(()),
+        }
+    }
+
+    /// Chooses the route for a command whose prerequisites end with the batch `after`.
+    pub(crate) fn route(&self, engine: &Engine, after: Ticket, blocking: bool) -> Result<Route> {
+        Ok(match self {
+            Self::Launch(_) => Route::Device,
+            Self::Call(_) => Route::Host,
+            Self::Fill { target, .. } => match target.side(engine)? {
+                Side::Host(_) => Route::Host,
+                _ => Route::Device,
+            },
+            Self::Copy { source, target, .. }
+                if source.is_foreign(engine) || target.is_foreign(engine) =>
+            {
+                Route::Host
+            }
+            Self::Copy {
+                source,
+                target,
+                extent,
+            } => {
+                let (source, target) = (source.side(engine)?, target.side(engine)?);
+                let waits = blocking || engine.stream.is_retired(after);
+                route_copy(engine, &source, &target, *extent, waits)
+            }
+            _ => Route::Nothing,
+        })
+    }
+
+    /// The batch that the command must end after, beyond its prerequisites.
+    pub(crate) fn exposed_ticket(&self, engine: &Engine) -> Result<Ticket> {
+        let Self::Expose { memory, writes } = self else {
+            return Ok(0);
+        };
+        // The block may have had another owner, whose commands this queue knows nothing of.
+        Ok(engine.conflict(&memory.block(engine)?.0.usage, *writes))
+    }
+
+    /// Carries out a command whose route is not [`Route::Host`].
+    pub(crate) fn record(
+        &self,
+        queue: &Arc<Queue>,
+        recorder: &mut Recorder,
+        ticket: Ticket,
+    ) -> Result<()> {
+        let engine = queue.engine;
+        match self {
+            Self::Launch(launch) => launch.record(queue, recorder),
+            Self::Copy {
+                source,
+                target,
+                extent,
+            } => {
+                let target = target.side(engine)?;
+                if let Side::Host(layout) = target {
+                    engine.expect_download(layout.span(*extent), ticket);
+                }
+                recorder.copy(&source.side(engine)?, &target, *extent)
+            }
+            Self::Fill {
+                target,
+                extent,
+                pattern,
+            } => recorder.fill(&target.side(engine)?, *extent, &pattern.0),
+            _ => Ok(()),
+        }
+    }
+
+    /// Carries out a command whose route is [`Route::Host`].
+    pub(crate) fn perform(self, queue: &Queue) -> Result<()> {
+        if let Self::Call(function) = self {
+            function();
+            return Ok(());
+        }
+        let engine = queue.engine;
+        let _residence = queue.context.make_resident(&self, engine)?;
+        match &self {
+            Self::Copy {
+                source,
+                target,
+                extent,
+            } => engine.transfer(&source.side(engine)?, &target.side(engine)?, *extent),
+            Self::Fill {
+                target,
+                extent,
+                pattern,
+            } => {
+                if let Side::Host(layout) = target.side(engine)? {
+                    // SAFETY: a host side is valid until its command ends.
+                    unsafe { geometry::fill_on_host(layout, *extent, &pattern.0) };
+                }
+                Ok(())
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+/// `waits` says that the prerequisites are finished, or that the caller will wait for them anyway.
+fn route_copy(engine: &Engine, source: &Side, target: &Side, extent: Extent, waits: bool) -> Route {
+    let large = extent.bytes() > STAGED_BYTES;
+    let (device, uploaded) = match (source, target) {
+        (Side::Host(_), Side::Host(_)) => return Route::Host,
+        (Side::Host(host), device) => (device, Some(host.span(extent))),
+        (device, Side::Host(_)) => (device, None),
+        _ => return Route::Device,
+    };
+    let mapped = device.on_host().is_some();
+    match uploaded {
+        _ if large || (mapped && waits) => Route::Host,
+        Some(range) if engine.awaits_download(&range) => Route::Host,
+        Some(_) if !mapped => Route::Absorbed,
+        _ => Route::Device,
+    }
+}

@@ -1,0 +1,165 @@
+//! The devices on offer. Listing and describing them opens none.
+
+mod extensions;
+mod limits;
+mod probe;
+mod quirks;
+mod target;
+
+use std::sync::{LazyLock, OnceLock};
+
+use clinker_compiler::Target;
+pub use extensions::Extension;
+pub use limits::Limits;
+use opencl_sys::{CL_DEVICE_NOT_AVAILABLE, CL_DEVICE_TYPE_CPU, CL_DEVICE_TYPE_GPU, cl_device_type};
+use parking_lot::Mutex;
+pub(crate) use probe::complete_target;
+
+use crate::engine::Engine;
+use crate::settings::{DeviceType, SETTINGS};
+use crate::vulkan::{self, Adapter, vk};
+use crate::{Header, Result, log};
+
+/// Every device, and why any that Vulkan has are missing.
+pub struct Platform {
+    /// Real GPUs first, unless the settings give another order.
+    pub devices: Vec<Device>,
+    /// A sentence for each Vulkan device, or missing part of Vulkan, that yielded no device.
+    pub rejections: Vec<String>,
+}
+
+impl Platform {
+    pub fn get() -> &'static Self {
+        static PLATFORM: LazyLock<Platform> = LazyLock::new(Platform::discover);
+        &PLATFORM
+    }
+
+    fn discover() -> Self {
+        let mut rejections = Vec::new();
+        let mut adapters = vulkan::adapters().unwrap_or_else(|cause| {
+            rejections.push(cause.to_string());
+            Vec::new()
+        });
+        adapters.retain(|adapter| {
+            let sentence = |cause| format!("{} is not used: {cause}", adapter.name);
+            rejections.extend(adapter.shortcoming().map(sentence));
+            adapter.shortcoming().is_none()
+        });
+        adapters.sort_by_key(rank);
+        if let Some(wishes) = &SETTINGS.devices {
+            adapters = select(adapters, &wishes.0, &mut rejections);
+        }
+        if adapters.is_empty() && rejections.is_empty() {
+            rejections.push("Vulkan has no devices".to_owned());
+        }
+        for sentence in SETTINGS.complaints.iter().chain(&rejections) {
+            log::error(format_args!("{sentence}"));
+        }
+        let devices = adapters.into_iter().enumerate().map(Device::new).collect();
+        Self {
+            devices,
+            rejections,
+        }
+    }
+}
+
+fn rank(adapter: &Adapter) -> u8 {
+    match adapter.properties.device_type {
+        vk::PhysicalDeviceType::DISCRETE_GPU => 0,
+        vk::PhysicalDeviceType::INTEGRATED_GPU => 1,
+        vk::PhysicalDeviceType::CPU => 3,
+        _ => 2,
+    }
+}
+
+/// The adapters that `CLINKER_DEVICE` names, in its order.
+fn select(adapters: Vec<Adapter>, wishes: &[String], rejections: &mut Vec<String>) -> Vec<Adapter> {
+    let mut remaining: Vec<_> = adapters.into_iter().enumerate().collect();
+    let mut selected = Vec::new();
+    for wish in wishes {
+        let is_wished = |(index, adapter): &mut (usize, Adapter)| match wish.parse::<u8>() {
+            Ok(number) => usize::from(number) == *index,
+            Err(_) => {
+                let alias = wish == "lavapipe" && adapter.driver == vk::DriverId::MESA_LLVMPIPE;
+                alias || wish == "*" || adapter.name.to_lowercase().contains(wish)
+            }
+        };
+        let before = selected.len();
+        selected.extend(remaining.extract_if(.., is_wished).map(|(_, it)| it));
+        if selected.len() == before && wish != "*" {
+            rejections.push(format!(
+                "CLINKER_DEVICE: no usable device matches \"{wish}\""
+            ));
+        }
+    }
+    selected
+}
+
+pub struct Device {
+    pub header: Header,
+    /// The position in the platform's list.
+    pub index: usize,
+    pub adapter: Adapter,
+    pub device_type: cl_device_type,
+    pub limits: Limits,
+    /// What the compiler may assume, as far as is known without running anything.
+    pub target: Target,
+    extensions: OnceLock<Vec<Extension>>,
+    engine: Mutex<Option<&'static Engine>>,
+}
+
+impl Device {
+    fn new((index, adapter): (usize, Adapter)) -> Self {
+        let device_type = match SETTINGS.device_type {
+            Some(DeviceType::Cpu) => CL_DEVICE_TYPE_CPU,
+            None if adapter.is_software() => CL_DEVICE_TYPE_CPU,
+            _ => CL_DEVICE_TYPE_GPU,
+        };
+        let limits = Limits::new(&adapter);
+        let target = target::describe(&adapter, &limits);
+        let (name, driver) = (&adapter.name, &adapter.driver_description);
+        log::info(format_args!(
+            "device {index} is {name} ({driver}), {:?}",
+            target.quirks
+        ));
+        Self {
+            header: Header::default(),
+            index,
+            adapter,
+            device_type,
+            limits,
+            target,
+            extensions: OnceLock::new(),
+            engine: Mutex::default(),
+        }
+    }
+
+    pub fn extensions(&self) -> &[Extension] {
+        self.extensions.get_or_init(|| extensions::list(self))
+    }
+
+    /// Whether the host can see a block's own memory at its device address.
+    pub fn has_coherent_addresses(&self) -> bool {
+        self.adapter.is_software() || self.adapter.features.placed_maps.memory_map_placed != 0
+    }
+
+    /// Whether a device address can be made a host address too.
+    pub fn has_shared_addresses(&self) -> bool {
+        // An integrated GPU's addresses may be small, where the host maps nothing.
+        let discrete = self.adapter.properties.device_type == vk::PhysicalDeviceType::DISCRETE_GPU;
+        usize::BITS == 64 && (discrete || self.has_coherent_addresses())
+    }
+
+    /// Opens the device, if that has not been done.
+    pub(crate) fn engine(&'static self) -> Result<&'static Engine> {
+        let mut engine = self.engine.lock();
+        match *engine {
+            Some(engine) => Ok(engine),
+            None => {
+                let opened = Engine::open(self);
+                let opened = opened.map_err(|cause| cause.with_code(CL_DEVICE_NOT_AVAILABLE))?;
+                Ok(engine.insert(opened))
+            }
+        }
+    }
+}

@@ -1,0 +1,56 @@
+//! The table of driver faults.
+
+use clinker_compiler::Quirks;
+
+use crate::vulkan::{Adapter, vk};
+
+struct Fault {
+    driver: vk::DriverId,
+    /// The first major version without the fault.
+    fixed_in: Option<u32>,
+    quirk: fn(&mut Quirks) -> &mut bool,
+}
+
+const FAULTS: &[Fault] = &[
+    Fault {
+        driver: vk::DriverId::GOOGLE_SWIFTSHADER,
+        fixed_in: None,
+        quirk: |quirks| &mut quirks.corrupts_values_at_break,
+    },
+    Fault {
+        driver: vk::DriverId::GOOGLE_SWIFTSHADER,
+        fixed_in: None,
+        quirk: |quirks| &mut quirks.counts_skipped_barriers,
+    },
+    Fault {
+        driver: vk::DriverId::MESA_LLVMPIPE,
+        fixed_in: None,
+        quirk: |quirks| &mut quirks.counts_skipped_barriers,
+    },
+    Fault {
+        driver: vk::DriverId::MESA_LLVMPIPE,
+        fixed_in: Some(25),
+        quirk: |quirks| &mut quirks.limits_loop_iterations,
+    },
+    Fault {
+        driver: vk::DriverId::MESA_LLVMPIPE,
+        fixed_in: Some(26),
+        quirk: |quirks| &mut quirks.drops_added_zero,
+    },
+];
+
+pub(super) fn of(adapter: &Adapter) -> Quirks {
+    let version = major_version(adapter);
+    let mut quirks = Quirks::default();
+    for fault in FAULTS.iter().filter(|fault| fault.driver == adapter.driver) {
+        *(fault.quirk)(&mut quirks) |= fault.fixed_in.is_none_or(|fixed| version < fixed);
+    }
+    quirks
+}
+
+/// lavapipe long gave its version as 0.0.1, so the description comes first.
+fn major_version(adapter: &Adapter) -> u32 {
+    let described = adapter.driver_description.strip_prefix("Mesa ");
+    let described = described.and_then(|text| text.split('.').next()?.parse().ok());
+    described.unwrap_or(adapter.properties.driver_version >> 22)
+}

@@ -1,0 +1,206 @@
+//! The index space of a launch, its work-group size, and its division into dispatches.
+
+use opencl_sys::*;
+use smallvec::SmallVec;
+
+use super::Entry;
+use crate::{Device, Result, ensure};
+
+/// The work-group size that is aimed at when the application gives none.
+const USUAL_GROUP: u64 = 256;
+
+/// Smaller groups than this waste most of a GPU.
+const SMALL_GROUP: u64 = 32;
+
+/// A launch that needs more dispatches than this would run for days.
+const MOST_DISPATCHES: u128 = 1 << 20;
+
+/// An index space. Axes past its dimensions have size 1 and offset 0.
+#[derive(Clone, Copy)]
+pub struct NdRange {
+    pub dimensions: u32,
+    pub offset: [usize; 3],
+    pub global: [usize; 3],
+    pub local: Option<[usize; 3]>,
+}
+
+/// A run of work-groups of one size along one axis.
+#[derive(Clone, Copy)]
+pub(super) struct Segment {
+    pub first_group: u64,
+    pub groups: u32,
+    pub local_size: u32,
+}
+
+pub(super) fn check_local_size(local: [usize; 3], device: &Device) -> Result<()> {
+    let (sizes, most) = (device.limits.work_item_sizes, device.limits.work_group_size);
+    let items = local.iter().fold(1, |all, &size| size.saturating_mul(all));
+    ensure!(
+        (0..3).all(|axis| local[axis] <= sizes[axis]),
+        CL_INVALID_WORK_ITEM_SIZE,
+        "local size {local:?} exceeds the device's {sizes:?}"
+    );
+    ensure!(
+        (1..=most).contains(&items),
+        CL_INVALID_WORK_GROUP_SIZE,
+        "local size {local:?} does not have 1 to {most} work-items"
+    );
+    Ok(())
+}
+
+impl NdRange {
+    pub fn is_empty(&self) -> bool {
+        self.global.contains(&0)
+    }
+
+    pub(super) fn work_items(&self) -> u64 {
+        let sizes = self.global.iter();
+        sizes.fold(1, |all, &size| (size as u64).saturating_mul(all))
+    }
+
+    fn is_divided_by(&self, local: [usize; 3]) -> bool {
+        (0..3).all(|axis| self.global[axis].is_multiple_of(local[axis]))
+    }
+
+    /// Checks the range for a kernel, and gives its local size.
+    pub(super) fn local_size(&self, entry: &Entry) -> Result<[u32; 3]> {
+        let Self { offset, global, .. } = *self;
+        ensure!(
+            (0..3).all(|axis| offset[axis].checked_add(global[axis]).is_some()),
+            CL_INVALID_GLOBAL_OFFSET,
+            "offset {offset:?} plus size {global:?} overflows"
+        );
+        let signature = entry.signature();
+        let required = signature.required_work_group_size;
+        let required = required.map(|sizes| sizes.map(|size| size as usize));
+        let Some(local) = self.local.or(required) else {
+            return Ok(self.choose_local_size(entry, !entry.footprint().observes_work_groups));
+        };
+        ensure!(
+            required.is_none_or(|required| required == local),
+            CL_INVALID_WORK_GROUP_SIZE,
+            "kernel {} requires local size {:?}, not {local:?}",
+            signature.name,
+            required.unwrap_or_default()
+        );
+        check_local_size(local, entry.device())?;
+        ensure!(
+            !signature.uniform_work_groups || self.is_divided_by(local),
+            CL_INVALID_WORK_GROUP_SIZE,
+            "local size {local:?} does not divide global size {global:?}"
+        );
+        Ok(local.map(|size| size as u32))
+    }
+
+    /// A good local size that divides the global size, unless groups need not be uniform.
+    pub(super) fn dividing_local_size(&self, entry: &Entry) -> [u32; 3] {
+        self.choose_local_size(entry, false)
+    }
+
+    fn choose_local_size(&self, entry: &Entry, may_pad: bool) -> [u32; 3] {
+        let limits = &entry.device().limits;
+        // Smaller groups let a small launch use more of the device.
+        let spread = self.work_items() / u64::from(limits.compute_units);
+        let room = spread
+            .next_power_of_two()
+            .clamp(2 * SMALL_GROUP, USUAL_GROUP);
+        let room = room.min(limits.work_group_size as u64);
+        let fill = |choose: fn(u64, u64) -> u64| {
+            let mut local = [1; 3];
+            // The first axis leaves room for the others, and then takes what they did not use.
+            for (axis, cap) in [(0, SMALL_GROUP), (1, room), (2, room), (0, room)] {
+                local[axis] = 1;
+                let left = room / local.iter().product::<u64>();
+                let most = left.min(cap).min(limits.work_item_sizes[axis] as u64);
+                local[axis] = choose((self.global[axis] as u64).max(1), most);
+            }
+            local.map(|size| size as u32)
+        };
+        let is_good = |local: &[u32; 3]| {
+            u64::from(local.iter().product::<u32>()) >= SMALL_GROUP.min(self.work_items())
+        };
+
+        // Powers of two come first, since every size that is used costs a pipeline.
+        let power_of_two = fill(|size, most| 1 << size.trailing_zeros().min(most.ilog2()));
+        if is_good(&power_of_two) {
+            return power_of_two;
+        }
+        let beyond = || fill(|size, most| 1 << most.min(size).ilog2());
+        if may_pad {
+            return beyond();
+        }
+        let divisors =
+            fill(|size, most| (1..=most.min(size)).rfind(|it| size % it == 0).unwrap_or(1));
+        if is_good(&divisors) || entry.signature().uniform_work_groups {
+            return divisors;
+        }
+        beyond()
+    }
+
+    /// The range grown to whole groups, if it needs that and the kernel cannot tell the difference.
+    /// The surplus work-items then return at once.
+    pub(super) fn padded(&self, local: [u32; 3], entry: &Entry) -> Option<Self> {
+        let local = local.map(|size| size as usize);
+        if self.is_divided_by(local) || entry.footprint().observes_work_groups {
+            return None;
+        }
+        let mut global = self.global;
+        for axis in 0..3 {
+            global[axis] = global[axis].checked_next_multiple_of(local[axis])?;
+        }
+        Some(Self { global, ..*self })
+    }
+
+    /// Whether the launch can use code that assumes a single plain dispatch.
+    pub(super) fn is_simple(&self, local: [u32; 3], segments: &[Segments; 3]) -> bool {
+        self.offset == [0; 3]
+            && self.global.iter().all(|&size| size < 1 << 31)
+            && segments.iter().all(|axis| axis.len() == 1)
+            && (0..3).all(|axis| segments[axis][0].local_size == local[axis])
+    }
+
+    /// Cuts each axis so that no dispatch exceeds the device's limits or `most_groups`, and each
+    /// has groups of one size. The dispatches are all combinations of one segment from each axis.
+    pub(super) fn segments(
+        &self,
+        local: [u32; 3],
+        device: &Device,
+        mut most_groups: u64,
+    ) -> Result<[Segments; 3]> {
+        let mut axes: [Segments; 3] = Default::default();
+        let mut dispatches = 1;
+        for (axis, segments) in axes.iter_mut().enumerate() {
+            let (size, local_size) = (self.global[axis] as u64, local[axis]);
+            let (whole, rest) = (
+                size / u64::from(local_size),
+                (size % u64::from(local_size)) as u32,
+            );
+            let step = whole.clamp(1, most_groups.min(device.limits.group_counts[axis].into()));
+            most_groups /= step;
+            dispatches *= u128::from(whole.div_ceil(step).max(1));
+            ensure!(
+                dispatches <= MOST_DISPATCHES,
+                CL_OUT_OF_RESOURCES,
+                "global size {:?} needs more than {MOST_DISPATCHES} dispatches",
+                self.global
+            );
+            segments.extend(
+                (0..whole)
+                    .step_by(step as usize)
+                    .map(|first_group| Segment {
+                        first_group,
+                        groups: step.min(whole - first_group) as u32,
+                        local_size,
+                    }),
+            );
+            segments.extend((rest > 0).then_some(Segment {
+                first_group: whole,
+                groups: 1,
+                local_size: rest,
+            }));
+        }
+        Ok(axes)
+    }
+}
+
+pub(super) type Segments = SmallVec<[Segment; 2]>;

@@ -1,0 +1,185 @@
+//! The code of one kernel on one device, for each variant that has been launched.
+//!
+//! A launch waits for the variant that it needs. When a kernel keeps being launched with the same
+//! integers, code that has them as constants is made in the background, and is used from when it is
+//! ready. Its results are the same, bit for bit.
+
+use std::sync::{Arc, OnceLock};
+
+use clinker_compiler::{Known, ParameterKind, Variant};
+use parking_lot::Mutex;
+
+use super::code::Code;
+use super::{Arguments, Entry};
+use crate::settings::SETTINGS;
+use crate::stream::Weight;
+use crate::{Result, worker};
+
+/// How many variants of a kernel are kept.
+const MOST_VARIANTS: usize = 64;
+
+/// How many specialisations of one variant are ever made.
+const MOST_SPECIALIZATIONS: usize = 8;
+
+/// How many heavy launches make a kernel hot. A software device compiles on the processors that
+/// would run the kernel, and so waits for more.
+const HOT_ON_GPU: u32 = 3;
+const HOT_ON_SOFTWARE: u32 = 32;
+
+const INTEGER_TYPES: [&str; 8] = [
+    "char", "uchar", "short", "ushort", "int", "uint", "long", "ulong",
+];
+
+/// Code that one thread makes while any others that need it wait.
+type Promise = Arc<OnceLock<Result<Arc<Code>>>>;
+
+/// The most recently used comes first.
+#[derive(Default)]
+pub(crate) struct Variants(Mutex<Vec<Launched>>);
+
+struct Launched {
+    variant: Variant,
+    general: Promise,
+    integers: Vec<Streak>,
+    specializations: Vec<Specialization>,
+}
+
+/// An integer argument's latest value, and how many heavy launches in a row have had it.
+struct Streak {
+    argument: usize,
+    value: u64,
+    length: u32,
+}
+
+struct Specialization {
+    /// Arguments and their values.
+    constants: Vec<(usize, u64)>,
+    code: Promise,
+}
+
+impl Launched {
+    fn new(entry: &Entry, variant: Variant) -> Self {
+        let parameters = entry.signature().parameters.iter().enumerate();
+        let integers = parameters.filter(|(_, parameter)| {
+            matches!(parameter.kind, ParameterKind::Value { size: ..=8 })
+                && INTEGER_TYPES.contains(&parameter.type_name.as_str())
+        });
+        let integers = integers.map(|(argument, _)| Streak {
+            argument,
+            value: 0,
+            length: 0,
+        });
+        Self {
+            variant,
+            general: Promise::default(),
+            integers: integers.collect(),
+            specializations: Vec::new(),
+        }
+    }
+
+    /// The newest finished specialisation that suits the arguments.
+    fn specialized(&self, arguments: &Arguments) -> Option<&Arc<Code>> {
+        let holds = |&(argument, value): &(usize, u64)| arguments.integer(argument) == value;
+        let suitable = self
+            .specializations
+            .iter()
+            .filter(|it| it.constants.iter().all(holds));
+        suitable.rev().find_map(|it| it.code.get()?.as_ref().ok())
+    }
+
+    /// Counts a heavy launch, and starts a specialisation if that made any argument stable.
+    fn observe(&mut self, entry: &Entry, arguments: &Arguments) {
+        let software = entry.device().adapter.is_software();
+        let usual = if software {
+            HOT_ON_SOFTWARE
+        } else {
+            HOT_ON_GPU
+        };
+        let hot = SETTINGS.specialize_after.unwrap_or(usual);
+        let mut ripened = false;
+        for streak in &mut self.integers {
+            let value = arguments.integer(streak.argument);
+            let earlier = if value == streak.value {
+                streak.length
+            } else {
+                0
+            };
+            (streak.value, streak.length) = (value, earlier.saturating_add(1));
+            ripened |= streak.length == hot;
+        }
+        if !ripened || self.specializations.len() >= MOST_SPECIALIZATIONS {
+            return;
+        }
+        let stable = self.integers.iter().filter(|streak| streak.length >= hot);
+        let constants: Vec<_> = stable.map(|it| (it.argument, it.value)).collect();
+        if self
+            .specializations
+            .iter()
+            .any(|it| it.constants == constants)
+        {
+            return;
+        }
+        let mut variant = self.variant.clone();
+        for &(argument, value) in &constants {
+            variant.arguments[argument] = Known::Value(value);
+        }
+        let code = Promise::default();
+        entry.make_in_background(variant, code.clone());
+        self.specializations
+            .push(Specialization { constants, code });
+    }
+}
+
+impl Entry {
+    fn with_launched<T>(&self, variant: &Variant, action: impl FnOnce(&mut Launched) -> T) -> T {
+        let mut list = self.executable.variants[self.index].0.lock();
+        let position = list.iter().position(|it| it.variant == *variant);
+        let position = position.unwrap_or_else(|| {
+            list.truncate(MOST_VARIANTS - 1);
+            list.push(Launched::new(self, variant.clone()));
+            list.len() - 1
+        });
+        list[..=position].rotate_right(1);
+        action(&mut list[0])
+    }
+
+    /// The code for the variant of the arguments, which is made now if there is none.
+    pub(super) fn code(&self, arguments: &Arguments, weight: Weight) -> Result<Arc<Code>> {
+        let variant = &arguments.variant;
+        let ready = self.with_launched(variant, |launched| {
+            if weight == Weight::Heavy {
+                launched.observe(self, arguments);
+            }
+            let general = || launched.general.get()?.as_ref().ok();
+            let code = launched.specialized(arguments).or_else(general);
+            code.cloned().ok_or_else(|| launched.general.clone())
+        });
+        ready.or_else(|promise| {
+            let made = promise.get_or_init(|| Code::new(self, variant).map(Arc::new));
+            if made.is_err() {
+                // The cause may pass, so the next launch tries again.
+                self.with_launched(variant, |launched| launched.general = Promise::default());
+            }
+            made.clone()
+        })
+    }
+
+    /// Starts on a variant that a launch is likely to need.
+    pub(super) fn prepare(&self, variant: Variant) {
+        let promise = self.with_launched(&variant, |launched| launched.general.clone());
+        if promise.get().is_none() {
+            self.make_in_background(variant, promise);
+        }
+    }
+
+    fn make_in_background(&self, variant: Variant, promise: Promise) {
+        // Nothing is made for a program that has been released meanwhile.
+        let (executable, index) = (Arc::downgrade(&self.executable), self.index);
+        worker::in_background(move || {
+            if let Some(executable) = executable.upgrade().filter(|_| !worker::is_exiting()) {
+                let entry = Self { executable, index };
+                promise.get_or_init(|| Code::new(&entry, &variant).map(Arc::new));
+            }
+        });
+    }
+}

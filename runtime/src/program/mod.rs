@@ -1,0 +1,309 @@
+//! Programs, and the state of their build on each device.
+
+mod executable;
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use clinker_compiler::{self as compiler, Input, ProgramKind, Target};
+pub(crate) use executable::{Data, Executable};
+use opencl_sys::*;
+use parking_lot::Mutex;
+
+use crate::engine::Engine;
+use crate::{Context, Device, Header, Result, bail, ensure, error, trace};
+
+/// What a program was created from.
+pub enum ProgramOrigin {
+    Source(Vec<u8>),
+    Binary,
+    Link,
+}
+
+/// The outcome of the last build, compilation or link for one device.
+#[derive(Clone)]
+pub struct Build {
+    pub status: cl_build_status,
+    pub options: String,
+    pub log: String,
+    pub(crate) product: Option<Arc<Executable>>,
+}
+
+impl Build {
+    /// What there is a binary of.
+    pub fn compiled(&self) -> Option<&Arc<compiler::Program>> {
+        self.product.as_ref().map(|product| &product.compiled)
+    }
+
+    pub(crate) fn executable(&self) -> Option<&Arc<Executable>> {
+        let is_executable = |it: &&Arc<Executable>| it.compiled.kind() == ProgramKind::Executable;
+        let product = self.product.as_ref().filter(is_executable);
+        product.filter(|_| self.status == CL_BUILD_SUCCESS)
+    }
+}
+
+pub struct Program {
+    pub header: Header,
+    pub context: Arc<Context>,
+    pub devices: Vec<&'static Device>,
+    pub origin: ProgramOrigin,
+    /// One for each of the devices.
+    builds: Mutex<Vec<Build>>,
+    /// How many kernel objects there are, which forbid another build.
+    pub(crate) kernels: AtomicUsize,
+}
+
+/// The error codes of one of the three ways to build: for bad options, and for a bad program.
+type Codes = (cl_int, cl_int);
+
+type Compiled = std::result::Result<Arc<compiler::Program>, compiler::Error>;
+
+impl Program {
+    fn new(context: Arc<Context>, devices: Vec<&'static Device>, origin: ProgramOrigin) -> Self {
+        let unbuilt = Build {
+            status: CL_BUILD_NONE,
+            options: String::new(),
+            log: String::new(),
+            product: None,
+        };
+        Self {
+            header: Header::default(),
+            context,
+            builds: Mutex::new(vec![unbuilt; devices.len()]),
+            devices,
+            origin,
+            kernels: AtomicUsize::new(0),
+        }
+    }
+
+    pub fn with_source(context: Arc<Context>, text: Vec<u8>) -> Arc<Self> {
+        let devices = context.devices.clone();
+        Arc::new(Self::new(context, devices, ProgramOrigin::Source(text)))
+    }
+
+    /// Opens a binary for one of a context's devices.
+    pub fn open_binary(context: &Context, device: &Device, binary: &[u8]) -> Result<Build> {
+        let engine = context.engines[context.index_of(device)?];
+        let compiled = compiler::Program::from_binary(binary, &engine.target)
+            .map_err(|cause| error!(CL_INVALID_BINARY, "{cause}"))?;
+        Ok(Build {
+            status: CL_BUILD_NONE,
+            options: String::new(),
+            log: String::new(),
+            product: Some(Executable::new(Arc::new(compiled), engine)),
+        })
+    }
+
+    /// A program of binaries from [`Self::open_binary`], one for each device.
+    pub fn with_binaries(
+        context: Arc<Context>,
+        devices: Vec<&'static Device>,
+        binaries: Vec<Build>,
+    ) -> Arc<Self> {
+        let mut program = Self::new(context, devices, ProgramOrigin::Binary);
+        *program.builds.get_mut() = binaries;
+        Arc::new(program)
+    }
+
+    fn index_of(&self, device: &Device) -> Result<usize> {
+        let position = self.devices.iter().position(|it| it.index == device.index);
+        let name = &device.adapter.name;
+        position.ok_or_else(|| error!(CL_INVALID_DEVICE, "the program is not for {name}"))
+    }
+
+    pub fn build_for(&self, device: &Device) -> Result<Build> {
+        Ok(self.builds.lock()[self.index_of(device)?].clone())
+    }
+
+    /// The builds, in the order of the devices.
+    pub fn builds(&self) -> Vec<Build> {
+        self.builds.lock().clone()
+    }
+
+    /// The executables that were built. There is at least one.
+    pub(crate) fn executables(&self) -> Result<Vec<Arc<Executable>>> {
+        let builds = self.builds.lock();
+        let executables: Vec<_> = builds
+            .iter()
+            .filter_map(Build::executable)
+            .cloned()
+            .collect();
+        ensure!(
+            !executables.is_empty(),
+            CL_INVALID_PROGRAM_EXECUTABLE,
+            "the program has not been built into an executable"
+        );
+        Ok(executables)
+    }
+
+    pub fn kernel_names(&self) -> Result<Vec<String>> {
+        let executables = self.executables()?;
+        let kernels = executables[0].compiled.kernels().iter();
+        Ok(kernels.map(|kernel| kernel.name.clone()).collect())
+    }
+
+    /// `clBuildProgram`.
+    pub fn build(&self, devices: &[&'static Device], options: &str) -> Result<()> {
+        let codes = (CL_INVALID_BUILD_OPTIONS, CL_BUILD_PROGRAM_FAILURE);
+        match &self.origin {
+            ProgramOrigin::Source(text) => self.run(devices, options, codes, |_, target| {
+                let input = Input::Source { text, headers: &[] };
+                compiler::Program::build(input, options, target).map(Arc::new)
+            }),
+            ProgramOrigin::Binary => self.run(devices, options, codes, |before, target| {
+                let binary = before.compiled().expect("a binary is never lost");
+                compiler::Program::check_build_options(options)?;
+                match binary.kind() {
+                    ProgramKind::Executable => Ok(binary.clone()),
+                    _ => compiler::Program::link(&[binary], "", target).map(Arc::new),
+                }
+            }),
+            ProgramOrigin::Link => bail!(CL_INVALID_OPERATION, "a linked program cannot be built"),
+        }
+    }
+
+    /// `clCompileProgram`. Each header is a name and a program of source.
+    pub fn compile(
+        &self,
+        devices: &[&'static Device],
+        options: &str,
+        headers: &[(String, Arc<Self>)],
+    ) -> Result<()> {
+        let text = self.source()?;
+        let mut named = Vec::new();
+        for (name, program) in headers {
+            let text = program.source()?;
+            named.push(compiler::Header { name, text });
+        }
+        let codes = (CL_INVALID_COMPILER_OPTIONS, CL_COMPILE_PROGRAM_FAILURE);
+        self.run(devices, options, codes, |_, target| {
+            let headers = &named;
+            compiler::Program::compile(Input::Source { text, headers }, options, target)
+                .map(Arc::new)
+        })
+    }
+
+    fn source(&self) -> Result<&[u8]> {
+        match &self.origin {
+            ProgramOrigin::Source(text) => Ok(text),
+            _ => bail!(CL_INVALID_OPERATION, "the program has no source"),
+        }
+    }
+
+    /// `clLinkProgram`. Once the link has begun there is a program, which has the log of a failure.
+    pub fn link(
+        context: Arc<Context>,
+        devices: Vec<&'static Device>,
+        options: &str,
+        inputs: &[Arc<Self>],
+    ) -> Result<(Arc<Self>, Result<()>)> {
+        let mut linkable = Vec::new();
+        for &device in &devices {
+            context.index_of(device)?;
+            let parts: Vec<_> = inputs.iter().filter_map(|it| it.linkable(device)).collect();
+            ensure!(
+                parts.is_empty() || parts.len() == inputs.len(),
+                CL_INVALID_OPERATION,
+                "only some inputs are objects or libraries for {}",
+                device.adapter.name
+            );
+            linkable.extend((!parts.is_empty()).then_some((device, parts)));
+        }
+        ensure!(
+            !linkable.is_empty(),
+            CL_INVALID_OPERATION,
+            "no input is an object or a library"
+        );
+
+        let program = Arc::new(Self::new(context, devices, ProgramOrigin::Link));
+        let codes = (CL_INVALID_LINKER_OPTIONS, CL_LINK_PROGRAM_FAILURE);
+        let mut outcome = Ok(());
+        for (device, parts) in linkable {
+            let parts: Vec<_> = parts.iter().map(|part| &**part).collect();
+            let link = |_: &Build, target: &Target| {
+                compiler::Program::link(&parts, options, target).map(Arc::new)
+            };
+            outcome = outcome.and(program.run(&[device], options, codes, link));
+        }
+        Ok((program, outcome))
+    }
+
+    fn linkable(&self, device: &Device) -> Option<Arc<compiler::Program>> {
+        let compiled = self.build_for(device).ok()?.compiled()?.clone();
+        (compiled.kind() != ProgramKind::Executable).then_some(compiled)
+    }
+
+    /// Runs the compiler for some devices, and keeps what it says. `step` gets the former build.
+    fn run(
+        &self,
+        devices: &[&'static Device],
+        options: &str,
+        codes: Codes,
+        step: impl Fn(&Build, &Target) -> Compiled,
+    ) -> Result<()> {
+        let _span = trace::span("build", "build");
+        let mut outcome = Ok(());
+        for (index, engine, before) in self.begin(devices)? {
+            let attempt = std::panic::AssertUnwindSafe(|| step(&before, &engine.target));
+            let compiled = std::panic::catch_unwind(attempt)
+                .unwrap_or_else(|panic| Err(compiler::Error::Internal(crate::panic_text(&*panic))));
+            let (status, log, product) = match compiled {
+                Ok(compiled) => {
+                    let log = compiled.log().to_owned();
+                    (
+                        CL_BUILD_SUCCESS,
+                        log,
+                        Some(Executable::new(compiled, engine)),
+                    )
+                }
+                Err(cause) => {
+                    let bad_options = matches!(cause, compiler::Error::Options(_));
+                    let code = if bad_options { codes.0 } else { codes.1 };
+                    outcome = outcome.and(Err(error!(code, "{}", cause.to_string().trim_end())));
+                    let kept = matches!(self.origin, ProgramOrigin::Binary);
+                    (
+                        CL_BUILD_ERROR,
+                        cause.to_string(),
+                        before.product.filter(|_| kept),
+                    )
+                }
+            };
+            self.builds.lock()[index] = Build {
+                status,
+                options: options.to_owned(),
+                log,
+                product,
+            };
+        }
+        outcome
+    }
+
+    /// Marks the builds as in progress. Gives the index, engine and former state of each.
+    fn begin(&self, devices: &[&'static Device]) -> Result<Vec<(usize, &'static Engine, Build)>> {
+        let indices = devices.iter().map(|device| self.index_of(device));
+        let mut indices = indices.collect::<Result<Vec<_>>>()?;
+        indices.sort_unstable();
+        indices.dedup();
+        let mut builds = self.builds.lock();
+        let kernels = self.kernels.load(Ordering::Acquire);
+        ensure!(
+            kernels == 0,
+            CL_INVALID_OPERATION,
+            "the program still has {kernels} kernels"
+        );
+        let idle = indices
+            .iter()
+            .all(|&it| builds[it].status != CL_BUILD_IN_PROGRESS);
+        ensure!(
+            idle,
+            CL_INVALID_OPERATION,
+            "the program is being built already"
+        );
+        let begin = |index: usize| {
+            let before = builds[index].clone();
+            builds[index].status = CL_BUILD_IN_PROGRESS;
+            Ok((index, self.devices[index].engine()?, before))
+        };
+        indices.into_iter().map(begin).collect()
+    }
+}
