@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use clinker_ir::{Module, Target};
+use clinker_opencl_c::Stage;
 use serde::{Deserialize, Serialize};
 
 use crate::unit::Unit;
@@ -68,7 +69,16 @@ impl Program {
         let module: Module = if contents.tag == tag(target) {
             postcard::from_bytes(compiled).map_err(|_| damaged())?
         } else {
-            let modules = contents.units.iter().map(|unit| unit.translate(target));
+            let is_whole = contents.kind == ProgramKind::Executable && contents.units.len() == 1;
+            let stage = if is_whole {
+                Stage::Build
+            } else {
+                Stage::Compile
+            };
+            let modules = contents
+                .units
+                .iter()
+                .map(|unit| unit.translate(stage, target));
             clinker_passes::link(modules.collect::<Result<Vec<_>, _>>()?)?
         };
         Self::new(

@@ -8,7 +8,7 @@ use clinker_passes::{FAULT_REPORT_BYTES, Flattened, Job, Layout, Lowered, Varian
 use serde::{Deserialize, Serialize};
 
 use crate::isolation::isolated;
-use crate::{Error, Program, unit};
+use crate::{Error, Program};
 
 /// The code for one variant of a kernel. Its entry point is `main`.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -86,7 +86,8 @@ impl Program {
             .lock()
             .unwrap_or_else(PoisonError::into_inner);
         let function = known.entry(name).or_insert_with(|| {
-            let (module, id) = unit::support_function(name, &self.target);
+            let compiled = clinker_opencl_c::support_function(name, &self.target);
+            let (module, id) = compiled.expect("the library compiles");
             Arc::new(Flattened::new(&module).get(&module, id).clone())
         });
         Arc::clone(function)

@@ -1,9 +1,8 @@
 //! Keeps the compiler from harming its caller.
 
-use crate::Error;
+use clinker_opencl_c::STACK_BYTES;
 
-/// Enough for the deepest nesting that the front ends allow. Only what is touched takes memory.
-const STACK_BYTES: usize = 256 << 20;
+use crate::Error;
 
 /// Runs `work` on a stack of our own, however small the caller's is, and makes a panic an error.
 pub(crate) fn isolated<T: Send>(

@@ -17,6 +17,7 @@ pub use clinker_ir::{
     FloatSupport, ImageAccess, ImageKind, Kernel, Parameter, ParameterKind, Qualifiers, Quirks,
     Space, Target,
 };
+pub use clinker_opencl_c::OPENCL_VERSION;
 pub use clinker_passes::{
     Binding, FAULT_REPORT_BYTES, Field, Footprint, ImageFormat, Known, Layout, ProgramData, Source,
     Usage, Variant,

@@ -3,6 +3,7 @@
 use std::sync::{Arc, OnceLock};
 
 use clinker_ir::{Kernel, Module, Target};
+use clinker_opencl_c::Stage;
 use clinker_passes::{Footprint, ProgramData};
 use serde::{Deserialize, Serialize};
 
@@ -43,7 +44,7 @@ impl Program {
 
     /// `clLinkProgram`, and `clBuildProgram` on a binary that is not an executable.
     pub fn link(programs: &[&Self], options: &str, target: &Target) -> Result<Self, Error> {
-        let library = unit::creates_library(options)?;
+        let library = unit::parse_options(options, Stage::Link)?.create_library;
         let kind = if library {
             ProgramKind::Library
         } else {
@@ -58,8 +59,8 @@ impl Program {
     }
 
     /// Checks the options of `clBuildProgram` for a binary that is an executable already.
-    pub fn check_build_options(_options: &str) -> Result<(), Error> {
-        Ok(())
+    pub fn check_build_options(options: &str) -> Result<(), Error> {
+        unit::parse_options(options, Stage::Build).map(drop)
     }
 
     fn translate(
@@ -68,7 +69,12 @@ impl Program {
         options: &str,
         target: &Target,
     ) -> Result<Self, Error> {
-        let translation = unit::translate(input, options, kind == ProgramKind::Executable, target)?;
+        let stage = if kind == ProgramKind::Executable {
+            Stage::Build
+        } else {
+            Stage::Compile
+        };
+        let translation = unit::translate(input, options, stage, target)?;
         let program = Self::new(
             kind,
             vec![Arc::new(translation.unit)],

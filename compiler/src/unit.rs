@@ -1,9 +1,11 @@
 //! Translation units, and the front ends that turn them into IR.
 
 use clinker_ir::{Module, Target};
+use clinker_opencl_c::{Options, Source, Stage};
 use serde::{Deserialize, Serialize};
 
 use crate::Error;
+use crate::isolation::isolated;
 
 /// A header that the application supplies in place of a file.
 #[derive(Clone, Copy, Debug)]
@@ -33,28 +35,45 @@ pub(crate) struct Translation {
     pub log: String,
 }
 
-pub(crate) fn translate(
-    _: Input,
-    _options: &str,
-    _link: bool,
-    _: &Target,
-) -> Result<Translation, Error> {
-    Err(Error::Internal("this build has no front end".to_owned()))
+pub(crate) fn parse_options(options: &str, stage: Stage) -> Result<Options, Error> {
+    Options::parse(options, stage).map_err(|error| Error::Options(error.to_string()))
 }
 
-/// Whether the options of a link ask for a library.
-pub(crate) fn creates_library(options: &str) -> Result<bool, Error> {
-    Ok(options.contains("-create-library"))
+pub(crate) fn translate(
+    input: Input,
+    options: &str,
+    stage: Stage,
+    target: &Target,
+) -> Result<Translation, Error> {
+    let parsed = parse_options(options, stage)?;
+    let Input::Source { text, headers } = input;
+    let headers: Vec<_> = headers
+        .iter()
+        .map(|header| (header.name, header.text))
+        .collect();
+    let source = Source {
+        name: "<source>",
+        text,
+        headers: &headers,
+    };
+    let compiled = isolated(|| {
+        clinker_opencl_c::compile(source, &parsed, stage, target)
+            .map_err(|failure| Error::Program(failure.log))
+    })?;
+    let unit = Unit::Preprocessed {
+        text: compiled.preprocessed.into_bytes(),
+        options: options.to_owned(),
+    };
+    Ok(Translation {
+        unit,
+        module: compiled.module,
+        log: compiled.log,
+    })
 }
 
 impl Unit {
-    pub fn translate(&self, target: &Target) -> Result<Module, Error> {
+    pub fn translate(&self, stage: Stage, target: &Target) -> Result<Module, Error> {
         let Self::Preprocessed { text, options } = self;
-        Ok(translate(Input::Source { text, headers: &[] }, options, false, target)?.module)
+        Ok(translate(Input::Source { text, headers: &[] }, options, stage, target)?.module)
     }
-}
-
-/// The module that holds a support function, and the function's id in it.
-pub(crate) fn support_function(name: &str, _: &Target) -> (Module, clinker_ir::FunctionId) {
-    panic!("this build has no front end for {name}")
 }
