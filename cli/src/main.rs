@@ -1,6 +1,12 @@
 //! The `clinker` command. Each subcommand has a module.
 
+mod cache;
 mod compile;
+mod doctor;
+mod install;
+mod library;
+mod run;
+mod self_test;
 
 use std::process::ExitCode;
 
@@ -15,16 +21,34 @@ type Outcome = Result<(), Box<dyn std::error::Error + Send + Sync>>;
 enum Command {
     /// Check an OpenCL C program, or print what it compiles to. Needs no GPU.
     Compile(compile::Arguments),
+    /// Run an OpenCL program on Clinker, without installing it.
+    Run(run::Arguments),
+    /// Check the installation and each device, and say what is wrong.
+    Doctor,
+    /// Install Clinker and register it with the ICD loader.
+    Install(install::Arguments),
+    /// Undo `clinker install`.
+    Uninstall(install::Arguments),
+    /// Show or clear the cache of compiled programs.
+    Cache(cache::Arguments),
+    #[command(hide = true)]
+    SelfTest { device: usize },
 }
 
 fn main() -> ExitCode {
     let outcome = match Command::parse() {
-        Command::Compile(arguments) => compile::run(arguments),
+        Command::Compile(arguments) => compile::run(arguments).map_err(anyhow::Error::from_boxed),
+        Command::Run(arguments) => run::run(&arguments),
+        Command::Doctor => doctor::run(),
+        Command::Install(arguments) => install::install(&arguments),
+        Command::Uninstall(arguments) => install::uninstall(&arguments),
+        Command::Cache(arguments) => cache::run(&arguments),
+        Command::SelfTest { device } => self_test::run(device),
     };
     match outcome {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
-            eprintln!("{}", error.to_string().trim_end());
+            eprintln!("{}", format!("{error:#}").trim_end());
             ExitCode::FAILURE
         }
     }
