@@ -43,7 +43,7 @@ pub fn run() -> Result<()> {
     for device in &platform.devices {
         let topic = format!("Device {}", device.index);
         let (name, driver) = (&device.adapter.name, &device.adapter.driver_description);
-        report(&topic, Ok(format!("{name}, on {driver}")));
+        report(&topic, Ok(format!("{name} {driver}").trim_end().into()));
         report(&topic, test(device));
     }
     ensure!(problems == 0, "Problems found: {problems}.");

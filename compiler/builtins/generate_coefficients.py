@@ -119,10 +119,10 @@ def fits(form: Format) -> Iterator[Fit]:
     )
     yield Fit(
         "erf",
-        "erf(x) = x + x P(x^2)",
+        "erf(x) = x P(x^2)",
         0,
         1,
-        lambda z: mp.erf(mp.sqrt(z)) / mp.sqrt(z) - 1,
+        lambda z: mp.erf(mp.sqrt(z)) / mp.sqrt(z),
         lambda z: mp.sqrt(z) / mp.erf(mp.sqrt(z)),
         4,
     )

@@ -153,7 +153,7 @@ float __extended_log_polynomial(float x)
     return sum;
 }
 
-// erf(x) = x + x P(x^2), on [0, 1], within 0.663 roundings.
+// erf(x) = x P(x^2), on [0, 1], within 0.663 roundings.
 float __erf_polynomial(float x)
 {
     float sum = -0x1.273fdp-11f;
@@ -161,7 +161,7 @@ float __erf_polynomial(float x)
     sum = mad(sum, x, -0x1.b5a35ep-6f);
     sum = mad(sum, x, 0x1.ce0944p-4f);
     sum = mad(sum, x, -0x1.812674p-2f);
-    sum = mad(sum, x, 0x1.06eba2p-3f);
+    sum = mad(sum, x, 0x1.20dd74p+0f);
     return sum;
 }
 
@@ -426,7 +426,7 @@ double __extended_log_polynomial(double x)
     return sum;
 }
 
-// erf(x) = x + x P(x^2), on [0, 1], within 3.444 roundings.
+// erf(x) = x P(x^2), on [0, 1], within 3.444 roundings.
 double __erf_polynomial(double x)
 {
     double sum = 0x1.433e55a9e8deap-27;
@@ -439,7 +439,7 @@ double __erf_polynomial(double x)
     sum = mad(sum, x, -0x1.b82ce3016dbap-6);
     sum = mad(sum, x, 0x1.ce2f219ffbce5p-4);
     sum = mad(sum, x, -0x1.812746b0372b3p-2);
-    sum = mad(sum, x, 0x1.06eba8214db59p-3);
+    sum = mad(sum, x, 0x1.20dd750429b6bp+0);
     return sum;
 }
 

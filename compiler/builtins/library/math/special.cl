@@ -12,7 +12,7 @@
 T erf(T x)
 {
     T magnitude = fabs(x);
-    T small = mad(__erf_polynomial(x * x), x, x);
+    T small = __erf_polynomial(x * x) * x;
     T large = magnitude < T_ERF_LIMIT ? 1 - exp(__log_erfc_polynomial(magnitude - 1)) : 1;
     return copysign(magnitude >= 1 ? large : small, x);
 }

@@ -22,6 +22,9 @@ long __divide_long(long x, long y)
 ulong __remainder_ulong(ulong x, ulong y) { return x - __divide_ulong(x, y) * y; }
 long __remainder_long(long x, long y) { return x - (ulong)__divide_long(x, y) * y; }
 
+// For drivers that round twice.
+float __uint_to_float(uint x) { return (float)(int)(x >> 16) * 0x1p16f + (float)(int)(x & 0xffff); }
+
 float __ulong_to_float(ulong x)
 {
     // The top 31 bits with a sticky one round as the whole number does.
