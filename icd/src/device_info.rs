@@ -4,6 +4,7 @@ use clinker_runtime::compiler::{FloatSupport, builtins};
 use clinker_runtime::{Extension, Limits, QUEUE_PROPERTIES};
 
 use crate::answer::unknown;
+use crate::command_buffer::mutable;
 use crate::platform::{self, RELEASE, VERSION};
 use crate::prelude::*;
 
@@ -92,6 +93,17 @@ const ULONGS: &[(cl_device_info, cl_ulong)] = &[
             | CL_DEVICE_INTEGER_DOT_PRODUCT_INPUT_4x8BIT_PACKED,
     ),
     (CL_DEVICE_HALF_FP_ATOMIC_CAPABILITIES_EXT, 0),
+    (
+        CL_DEVICE_COMMAND_BUFFER_CAPABILITIES_KHR,
+        CL_COMMAND_BUFFER_CAPABILITY_KERNEL_PRINTF_KHR
+            | CL_COMMAND_BUFFER_CAPABILITY_SIMULTANEOUS_USE_KHR,
+    ),
+    (
+        CL_DEVICE_COMMAND_BUFFER_SUPPORTED_QUEUE_PROPERTIES_KHR,
+        QUEUE_PROPERTIES,
+    ),
+    (CL_DEVICE_COMMAND_BUFFER_REQUIRED_QUEUE_PROPERTIES_KHR, 0),
+    (CL_DEVICE_MUTABLE_DISPATCH_CAPABILITIES_KHR, mutable::FIELDS),
     (CL_DEVICE_CROSS_DEVICE_SHARED_MEM_CAPABILITIES_INTEL, 0),
     (CL_DEVICE_SHARED_SYSTEM_MEM_CAPABILITIES_INTEL, 0),
 ];

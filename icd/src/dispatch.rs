@@ -4,10 +4,11 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use clinker_runtime::Header;
 
+use crate::command_buffer::{self, mutable, record};
 use crate::pointers::Address;
 use crate::{
     absent, buffer, context, device, device_info, event, image, kernel, launch, memory, platform,
-    program, queue, sampler, svm, usm,
+    program, queue, sampler, semaphore, svm, usm,
 };
 
 #[derive(Clone, Copy)]
@@ -194,6 +195,31 @@ const CORE: &[EntryPoint] = &[
 
 /// What `clGetExtensionFunctionAddressForPlatform` finds.
 const EXTENSIONS: &[EntryPoint] = &[
+    command_buffer::clCreateCommandBufferKHR,
+    command_buffer::clEnqueueCommandBufferKHR,
+    command_buffer::clFinalizeCommandBufferKHR,
+    command_buffer::clGetCommandBufferInfoKHR,
+    command_buffer::clReleaseCommandBufferKHR,
+    command_buffer::clRetainCommandBufferKHR,
+    mutable::clCommandNDRangeKernelKHR,
+    mutable::clGetMutableCommandInfoKHR,
+    mutable::clUpdateMutableCommandsKHR,
+    record::clCommandBarrierWithWaitListKHR,
+    record::clCommandCopyBufferKHR,
+    record::clCommandCopyBufferRectKHR,
+    record::clCommandCopyBufferToImageKHR,
+    record::clCommandCopyImageToBufferKHR,
+    record::clCommandCopyImageKHR,
+    record::clCommandFillBufferKHR,
+    record::clCommandFillImageKHR,
+    record::clCommandSVMMemcpyKHR,
+    record::clCommandSVMMemFillKHR,
+    semaphore::clCreateSemaphoreWithPropertiesKHR,
+    semaphore::clEnqueueSignalSemaphoresKHR,
+    semaphore::clEnqueueWaitSemaphoresKHR,
+    semaphore::clGetSemaphoreInfoKHR,
+    semaphore::clReleaseSemaphoreKHR,
+    semaphore::clRetainSemaphoreKHR,
     kernel::clSetKernelArgDevicePointerEXT,
     platform::clIcdGetFunctionAddressForPlatformKHR,
     platform::clIcdGetPlatformIDsKHR,

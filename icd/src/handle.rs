@@ -8,7 +8,9 @@ use std::marker::PhantomData;
 use std::mem::{ManuallyDrop, offset_of};
 use std::sync::atomic::Ordering;
 
-use clinker_runtime::{Event, Header, Kernel, Program, Sampler};
+use clinker_runtime::{
+    CommandBuffer, Event, Header, Kernel, MutableCommand, Program, Sampler, Semaphore,
+};
 
 use crate::dispatch;
 use crate::prelude::*;
@@ -58,6 +60,9 @@ objects! {
     Program, "program", CL_INVALID_PROGRAM, |it| &it.context;
     Kernel, "kernel", CL_INVALID_KERNEL, |it| &it.program.context;
     Event, "event", CL_INVALID_EVENT, |it| &it.context;
+    Semaphore, "semaphore", CL_INVALID_SEMAPHORE_KHR, |it| &it.context;
+    CommandBuffer, "command buffer", CL_INVALID_COMMAND_BUFFER_KHR, |it| &it.queue.context;
+    MutableCommand, "command", CL_INVALID_MUTABLE_COMMAND_KHR, |it| &it.kernel.program.context;
 }
 
 impl Object for Device {
@@ -92,6 +97,14 @@ fn tag<T: Object>() -> u32 {
 
 impl<T> Handle<T> {
     pub const NULL: Self = Self(0, PhantomData);
+
+    /// A handle that was passed as a number or an untyped pointer.
+    ///
+    /// # Safety
+    /// The address is zero, or the application gave it as a handle.
+    pub unsafe fn from_address(address: usize) -> Self {
+        Self(address, PhantomData)
+    }
 
     pub fn address(self) -> usize {
         self.0

@@ -15,6 +15,7 @@ mod absent;
 mod answer;
 mod boundary;
 mod buffer;
+mod command_buffer;
 mod context;
 mod device;
 mod device_info;
@@ -30,6 +31,7 @@ mod pointers;
 mod program;
 mod queue;
 mod sampler;
+mod semaphore;
 mod svm;
 mod usm;
 

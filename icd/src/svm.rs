@@ -57,18 +57,18 @@ fn free(context: Handle<Context>, pointer: Address) -> Result<()> {
 fn enqueue_free(
     handle: Handle<Queue>,
     pointers: List<Address>,
-    callback: Option<extern "system" fn(Handle<Queue>, cl_uint, *mut Address, Address)>,
+    callback: Option<extern "system" fn(Handle<Queue>, cl_uint, *const Address, Address)>,
     user_data: Address,
     events: Events,
 ) -> Result<()> {
     let queue = capable(handle)?;
-    let mut pointers = pointers.optional("pointers")?.to_vec();
+    let pointers = pointers.optional("pointers")?.to_vec();
     let context = queue.context.clone();
     let free = move || match callback {
         Some(callback) => callback(
             handle,
             pointers.len() as cl_uint,
-            pointers.as_mut_ptr(),
+            pointers.as_ptr(),
             user_data,
         ),
         // NULL is allowed, and the call has long returned.
@@ -76,7 +76,7 @@ fn enqueue_free(
             .iter()
             .for_each(|pointer| _ = context.free(pointer.0)),
     };
-    events.enqueue(&queue, CL_COMMAND_SVM_FREE, Command::Call(Box::new(free)))
+    events.enqueue(&queue, CL_COMMAND_SVM_FREE, Command::Call(Arc::new(free)))
 }
 
 fn place(queue: &Queue, pointer: Address, size: usize) -> Result<Place> {

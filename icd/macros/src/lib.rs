@@ -17,6 +17,7 @@ const COMPOUNDS: &[(&str, &[Part])] = {
         ("Answer", &[Size, Pointer, Pointer]),
         ("Events", &[Count, Pointer, Pointer]),
         ("Grid", &[Count, Pointer, Pointer, Pointer]),
+        ("Destination", &[Pointer, Pointer, Pointer]),
         ("SyncPoints", &[Count, Pointer, Pointer, Pointer]),
     ]
 };

@@ -7,7 +7,7 @@ use std::sync::Arc;
 pub(crate) use place::Location;
 pub use place::{Pattern, Place};
 
-use crate::callbacks::Callback;
+use crate::command_buffer::Recording;
 use crate::engine::{Engine, STAGED_BYTES};
 use crate::geometry::{self, Extent};
 use crate::stream::{Recorder, Side, Ticket, Weight};
@@ -16,6 +16,7 @@ use crate::{Launch, Memory, Queue, Result};
 /// A transfer of this many bytes keeps a device busy for longer than a submission takes.
 const HEAVY_BYTES: usize = 4 << 20;
 
+#[derive(Clone)]
 #[expect(clippy::large_enum_variant, reason = "a launch must not allocate")]
 pub enum Command {
     /// Does nothing but end after its prerequisites.
@@ -43,7 +44,9 @@ pub enum Command {
         writes: bool,
     },
     /// Calls a function on the host.
-    Call(Callback),
+    Call(Arc<dyn Fn() + Send + Sync>),
+    /// Runs a command buffer.
+    Replay(Arc<Recording>),
 }
 
 /// How a command is carried out.
@@ -81,6 +84,7 @@ impl Command {
             Self::Launch(launch) => launch.name().clone(),
             Self::Copy { .. } => "copy".into(),
             Self::Fill { .. } => "fill".into(),
+            Self::Replay(_) => "command buffer".into(),
             _ => "marker".into(),
         }
     }
@@ -96,6 +100,7 @@ impl Command {
     pub(crate) fn weight(&self) -> Weight {
         match self {
             Self::Launch(launch) => launch.weight(),
+            Self::Replay(_) => Weight::Heavy,
             Self::Copy { extent, .. } | Self::Fill { extent, .. }
                 if extent.bytes() >= HEAVY_BYTES =>
             {
@@ -116,6 +121,7 @@ impl Command {
             }
             Self::Fill { target, .. } => visit_place(target, true),
             Self::Launch(launch) => launch.for_each_memory(visit),
+            Self::Replay(recording) => recording.for_each_memory(visit),
             Self::Migrate(objects) => objects.iter().try_for_each(|memory| visit(memory, false)),
             Self::Expose { memory, writes } => visit(memory, *writes),
             Self::Nothing | Self::Marker | Self::Barrier | Self::Call(_) => Ok(()),
@@ -125,7 +131,7 @@ impl Command {
     /// Chooses the route for a command whose prerequisites end with the batch `after`.
     pub(crate) fn route(&self, engine: &Engine, after: Ticket, blocking: bool) -> Result<Route> {
         Ok(match self {
-            Self::Launch(_) => Route::Device,
+            Self::Launch(_) | Self::Replay(_) => Route::Device,
             Self::Call(_) => Route::Host,
             Self::Fill { target, .. } => match target.side(engine)? {
                 Side::Host(_) => Route::Host,
@@ -149,6 +155,18 @@ impl Command {
         })
     }
 
+    /// Whether the device can run the command again and again without the host.
+    pub(crate) fn is_replayable(&self, engine: &Engine) -> Result<bool> {
+        let on_device = |place: &Place| place.side(engine).map(|it| !matches!(it, Side::Host(_)));
+        Ok(match self {
+            Self::Nothing => true,
+            Self::Launch(launch) => !launch.has_epilogue(),
+            Self::Copy { source, target, .. } => on_device(source)? && on_device(target)?,
+            Self::Fill { target, .. } => on_device(target)?,
+            _ => false,
+        })
+    }
+
     /// The batch that the command must end after, beyond its prerequisites.
     pub(crate) fn exposed_ticket(&self, engine: &Engine) -> Result<Ticket> {
         let Self::Expose { memory, writes } = self else {
@@ -168,6 +186,10 @@ impl Command {
         let engine = queue.engine;
         match self {
             Self::Launch(launch) => launch.record(queue, recorder),
+            Self::Replay(recording) => {
+                recording.replay(recorder);
+                Ok(())
+            }
             Self::Copy {
                 source,
                 target,

@@ -29,10 +29,13 @@ const FIRST: [u32; 3] = [1, 0, 0];
 
 const UNIVERSAL: &[(&str, [u32; 3])] = &[
     ("cl_khr_icd", [2, 0, 0]),
+    ("cl_khr_command_buffer", [0, 9, 8]),
+    ("cl_khr_command_buffer_mutable_dispatch", [0, 9, 5]),
     ("cl_khr_create_command_queue", FIRST),
     ("cl_khr_device_uuid", FIRST),
     ("cl_khr_extended_versioning", FIRST),
     ("cl_khr_image2d_from_buffer", FIRST),
+    ("cl_khr_semaphore", FIRST),
     ("cl_khr_suggested_local_work_size", FIRST),
     ("cl_ext_buffer_device_address", [1, 0, 2]),
     ("cl_arm_printf", FIRST),

@@ -105,20 +105,25 @@ impl Queue {
         self.properties() & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE == 0
     }
 
+    pub(crate) fn check_wait_list(&self, events: &[Arc<Event>]) -> Result<()> {
+        let shared = events
+            .iter()
+            .all(|event| Arc::ptr_eq(&event.context, &self.context));
+        ensure!(
+            shared,
+            CL_INVALID_CONTEXT,
+            "an awaited event is of another context"
+        );
+        Ok(())
+    }
+
     /// Enqueues a command, and gives its event if the request wants one.
     pub fn enqueue(
         self: &Arc<Self>,
         command: Command,
         request: Request<'_>,
     ) -> Result<Option<Arc<Event>>> {
-        for event in request.wait_list {
-            let shared = Arc::ptr_eq(&event.context, &self.context);
-            ensure!(
-                shared,
-                CL_INVALID_CONTEXT,
-                "an awaited event is of another context"
-            );
-        }
+        self.check_wait_list(request.wait_list)?;
         let mut state = self.state.lock();
         let Some(after) = self.prerequisite_ticket(&state, &command, request.wait_list) else {
             return self.hold(state, command, request, None);

@@ -27,7 +27,6 @@ pub(crate) struct Recorder {
     staging: Option<(Arc<Block>, usize)>,
     /// Blocks that must outlive the commands.
     kept: Vec<Arc<Block>>,
-    level: Level,
     pub(super) staged_bytes: usize,
     pub(super) writes_host_memory: bool,
     pub(super) touches_anything: bool,
@@ -44,7 +43,6 @@ impl Recorder {
             epilogues: Vec::new(),
             staging: None,
             kept: Vec::new(),
-            level,
             staged_bytes: 0,
             writes_host_memory: false,
             touches_anything: false,
@@ -153,10 +151,5 @@ impl Recorder {
         let block = Arc::new(Block::idle(self.device, Placement::Device, size)?);
         self.kept.push(block.clone());
         Ok(block)
-    }
-
-    /// Whether the commands run once, so that epilogues are possible.
-    pub fn is_batch(&self) -> bool {
-        self.level == Level::Batch
     }
 }
