@@ -47,7 +47,7 @@ impl Platform {
         });
         adapters.sort_by_key(rank);
         if let Some(wishes) = &SETTINGS.devices {
-            adapters = select(adapters, &wishes.0, &mut rejections);
+            adapters = select(&adapters, &wishes.0, &mut rejections);
         }
         if adapters.is_empty() && rejections.is_empty() {
             rejections.push("Vulkan has no devices".to_owned());
@@ -72,27 +72,29 @@ fn rank(adapter: &Adapter) -> u8 {
     }
 }
 
-/// The adapters that `CLINKER_DEVICE` names, in its order.
-fn select(adapters: Vec<Adapter>, wishes: &[String], rejections: &mut Vec<String>) -> Vec<Adapter> {
-    let mut remaining: Vec<_> = adapters.into_iter().enumerate().collect();
+/// The adapters that `CLINKER_DEVICE` names, in its order. One that is named twice is offered twice,
+/// as two devices that share nothing.
+fn select(adapters: &[Adapter], wishes: &[String], rejections: &mut Vec<String>) -> Vec<Adapter> {
     let mut selected = Vec::new();
     for wish in wishes {
-        let is_wished = |(index, adapter): &mut (usize, Adapter)| match wish.parse::<u8>() {
+        let is_wished = |index: &usize| match wish.parse::<u8>() {
             Ok(number) => usize::from(number) == *index,
-            Err(_) => {
-                let alias = wish == "lavapipe" && adapter.driver == vk::DriverId::MESA_LLVMPIPE;
-                alias || wish == "*" || adapter.name.to_lowercase().contains(wish)
-            }
+            Err(_) if wish == "*" => !selected.contains(index),
+            Err(_) if wish == "lavapipe" => adapters[*index].driver == vk::DriverId::MESA_LLVMPIPE,
+            Err(_) => adapters[*index].name.to_lowercase().contains(wish),
         };
-        let before = selected.len();
-        selected.extend(remaining.extract_if(.., is_wished).map(|(_, it)| it));
-        if selected.len() == before && wish != "*" {
+        let wished: Vec<_> = (0..adapters.len()).filter(is_wished).collect();
+        if wished.is_empty() && wish != "*" {
             rejections.push(format!(
                 "CLINKER_DEVICE: no usable device matches \"{wish}\""
             ));
         }
+        selected.extend(wished);
     }
     selected
+        .iter()
+        .map(|&index| adapters[index].clone())
+        .collect()
 }
 
 pub struct Device {

@@ -10,6 +10,7 @@ use crate::Result;
 use crate::settings::{Imitation, SETTINGS};
 
 /// A physical device, less whatever the settings hide.
+#[derive(Clone)]
 pub struct Adapter {
     pub(super) instance: &'static ash::Instance,
     pub(super) handle: vk::PhysicalDevice,

@@ -1,0 +1,182 @@
+//! Index spaces and arguments.
+
+use std::sync::Mutex;
+
+use clinker_tests::opencl3::context::Context;
+
+use crate::raw::*;
+
+const VISIT: &str = "
+    size_t index(void) {
+        size_t index = 0;
+        for (int axis = 2; axis >= 0; axis--)
+            index = index * get_global_size(axis) + get_global_id(axis) - get_global_offset(axis);
+        return index;
+    }
+    kernel void visit(global uint *counts) { counts[index()]++; }
+    kernel void visit_by_group(global uint *counts) {
+        bool consistent = true;
+        for (int axis = 0; axis < 3; axis++)
+            consistent &= get_group_id(axis) < get_num_groups(axis)
+                && get_local_id(axis) < get_local_size(axis);
+        counts[index()] += consistent;
+    }";
+
+fn visits_each_once(options: &str, global: [usize; 3], local: Option<[usize; 3]>) {
+    let cl = Session::new();
+    let (program, count) = (cl.build_with(VISIT, options), global.iter().product());
+    for name in ["visit", "visit_by_group"] {
+        let counts = cl.zeroed::<u32>(count + 300);
+        let launch = program.kernel(name).arg(&counts).offset([5, 0, 1]);
+        local
+            .into_iter()
+            .fold(launch, |it, size| it.local_size(size))
+            .run(global);
+        assert!(
+            counts.read() == [vec![1; count], vec![0; 300]].concat(),
+            "{name} {global:?}"
+        );
+    }
+}
+
+#[test]
+fn prime_sizes_need_no_local_size() {
+    visits_each_once("", [10_007, 1, 1], None);
+    visits_each_once("-cl-std=CL3.0", [101, 13, 7], None);
+}
+
+#[test]
+fn groups_may_be_more_than_a_dispatch_takes() {
+    visits_each_once("", [1, 70_001, 2], Some([1, 1, 1]));
+}
+
+#[test]
+fn groups_need_not_be_uniform() {
+    visits_each_once("-cl-std=CL3.0", [11, 7, 3], Some([4, 2, 4]));
+}
+
+#[test]
+fn arguments_may_outgrow_the_push_constants() {
+    let cl = Session::new();
+    let program = cl.build(
+        "typedef struct { uint words[1000]; } Large;
+         kernel void copy(Large large, global uint *out) { out[get_global_id(0)] = large.words[get_global_id(0)]; }",
+    );
+    let outputs = [1_u32, 2].map(|factor| {
+        let words: Vec<u32> = (0..1000).map(|index| index * factor).collect();
+        let (out, launch) = (cl.zeroed::<u32>(1000), program.kernel("copy"));
+        let handle = out.raw.get();
+        must!(clSetKernelArg(launch.kernel.get(), 0, 4000, words.as_ptr()));
+        must!(clSetKernelArg(launch.kernel.get(), 1, 8, &raw const handle));
+        launch.run([1000]);
+        (out, words)
+    });
+    assert!(outputs.iter().all(|(out, words)| out.read() == *words));
+}
+
+#[test]
+fn a_buffer_may_be_null_in_either_spelling_and_a_clone_keeps_it() {
+    let cl = Session::new();
+    let program =
+        cl.build("kernel void k(global int *out, global int *maybe) { *out += maybe ? 10 : 1; }");
+    let (out, null_handle) = (cl.buffer(&[0]), NULL);
+    let launch = program.kernel("k").arg(&out);
+    for value in [null(), &raw const null_handle] {
+        must!(clSetKernelArg(launch.kernel.get(), 1, 8, value));
+        launch.run([1]);
+    }
+    let clone = create!(clCloneKernel(launch.kernel.get())).unwrap();
+    launch.arg(&out).run([1]);
+    enqueue!(clEnqueueTask(cl.queue.get(), clone)).unwrap();
+    assert_eq!(out.read(), [13]);
+    must!(clReleaseKernel(clone));
+}
+
+#[test]
+fn large_private_arrays_survive_many_groups() {
+    let cl = Session::new();
+    let program = cl.build(
+        "kernel void k(global uint *out, uint step) {
+             uint table[8192];
+             for (uint i = 0; i < 8192; i += step) table[i] = i + get_global_id(0);
+             out[get_global_id(0)] = table[get_global_id(0) % 8 * step];
+         }",
+    );
+    let out = cl.zeroed::<u32>(16_384);
+    program.kernel("k").arg(&out).value(1024).run([16_384]);
+    assert!(
+        out.read()
+            .into_iter()
+            .eq((0..16_384).map(|id| id % 8 * 1024 + id))
+    );
+}
+
+#[test]
+fn specialised_code_is_dropped_when_an_argument_changes() {
+    if in_child(&[("CLINKER_SPECIALIZE_AFTER", "1")]).is_some() {
+        return;
+    }
+    let cl = Session::new();
+    let program = cl.build("kernel void add(global int *a, int b) { a[get_global_id(0)] += b; }");
+    let (sums, mut expected) = (cl.zeroed::<i32>(1 << 16), 0);
+    for round in 0..120 {
+        let value = [3, -5, 3][round / 40];
+        program
+            .kernel("add")
+            .arg(&sums)
+            .value(value)
+            .run([1 << 16])
+            .wait()
+            .unwrap();
+        expected += value;
+    }
+    assert!(sums.read() == [expected; 1 << 16]);
+}
+
+#[test]
+fn the_printf_callback_has_the_text_before_a_finish_returns() {
+    extern "C" fn print(text: *const u8, length: usize, _complete: usize, data: *mut c_void) {
+        // SAFETY: the data is the mutex below, and the text has that length and a terminator.
+        let (all, text) = unsafe {
+            (
+                &*data.cast::<Mutex<Vec<u8>>>(),
+                std::slice::from_raw_parts(text, length + 1),
+            )
+        };
+        all.lock().unwrap().extend(text);
+    }
+    let printed = Mutex::new(Vec::<u8>::new());
+    let properties = [
+        CL_PRINTF_CALLBACK_ARM as isize,
+        print as *const () as isize,
+        0,
+    ];
+    let data = (&raw const printed).cast_mut().cast();
+    let context = Context::from_devices(&[Session::new().device.id()], &properties, None, data);
+    let cl = Session::in_context(context.unwrap());
+    let program = cl.build(r#"kernel void k(int n) { printf("%s %d\n", "number", n); }"#);
+    [1, 2]
+        .into_iter()
+        .for_each(|n| drop(program.kernel("k").value(n).run([1])));
+    cl.finish();
+    assert_eq!(*printed.lock().unwrap(), b"number 1\n\0number 2\n\0");
+}
+
+#[test]
+fn checking_fails_the_launch_and_names_the_access() {
+    if let Some(output) = in_child(&[("CLINKER_CHECK", "1")]) {
+        let errors = String::from_utf8_lossy(&output.stderr);
+        return assert!(
+            errors.contains("overrun") && errors.contains("numbers"),
+            "{errors}"
+        );
+    }
+    let cl = Session::new();
+    let program =
+        cl.build("kernel void overrun(global int *numbers) { numbers[get_global_id(0)] = 1; }");
+    let numbers = cl.zeroed::<i32>(4);
+    let overrun = program.kernel("overrun").arg(&numbers);
+    assert!(overrun.run([4]).wait().is_ok());
+    assert!(overrun.run([5]).wait().is_err());
+    assert_eq!(numbers.read(), [1; 4]);
+}
