@@ -4,10 +4,11 @@ use std::ptr::null_mut;
 
 use clinker_tests::Session;
 use opencl3::memory::*;
-use opencl3::types::{CL_BLOCKING, cl_channel_order, cl_channel_type};
+use opencl3::types::{CL_BLOCKING, cl_channel_order, cl_channel_type, cl_mem_flags};
 
 fn image<T>(
     cl: &Session,
+    access: cl_mem_flags,
     format: (cl_channel_order, cl_channel_type),
     size: [usize; 2],
     texels: &[T],
@@ -33,7 +34,7 @@ fn image<T>(
     unsafe {
         Image::create(
             &cl.context,
-            CL_MEM_COPY_HOST_PTR,
+            access | CL_MEM_COPY_HOST_PTR,
             &format,
             &description,
             host,
@@ -62,7 +63,13 @@ fn sample(cl: &Session, image: &Image, sampler: &str, at: [f32; 2]) -> [f32; 4] 
 #[test]
 fn every_address_mode_filters_across_the_edge() {
     let cl = Session::new();
-    let image = image(&cl, (CL_R, CL_FLOAT), [2, 2], &[4_f32, 8.0, 16.0, 32.0]);
+    let image = image(
+        &cl,
+        CL_MEM_READ_ONLY,
+        (CL_R, CL_FLOAT),
+        [2, 2],
+        &[4_f32, 8.0, 16.0, 32.0],
+    );
     for (mode, filter, at, red) in [
         ("NONE", "LINEAR", [0.5, 0.5], 15.0),
         ("CLAMP_TO_EDGE", "LINEAR", [1.0, 0.25], 8.0),
@@ -97,7 +104,13 @@ fn channel_orders_map_memory_to_colour() {
         (CL_LUMINANCE, [a, a, a, 1.0]),
         (CL_sRGBA, [0.033_104_77, 0.132_868_3, 0.318_546_8, d]),
     ] {
-        let image = image(&cl, (order, CL_UNORM_INT8), [1, 1], &[51_u8, 102, 153, 204]);
+        let image = image(
+            &cl,
+            CL_MEM_READ_ONLY,
+            (order, CL_UNORM_INT8),
+            [1, 1],
+            &[51_u8, 102, 153, 204],
+        );
         let actual = sample(
             &cl,
             &image,
@@ -112,7 +125,13 @@ fn channel_orders_map_memory_to_colour() {
 #[test]
 fn writes_saturate_and_stay_inside() {
     let cl = Session::new();
-    let image = image(&cl, (CL_RGBA, CL_SIGNED_INT8), [2, 1], &[0_i8; 8]);
+    let image = image(
+        &cl,
+        CL_MEM_WRITE_ONLY,
+        (CL_RGBA, CL_SIGNED_INT8),
+        [2, 1],
+        &[0_i8; 8],
+    );
     let program = cl.build(
         "kernel void fill(write_only image2d_t image) {
             int x = get_global_id(0) - 1;
