@@ -27,6 +27,7 @@ pub fn function(op: Op, operand: Type, result: Type, target: &Target) -> Option<
     Some(match (op, operand, result) {
         // Drivers go through `float`, and so round twice.
         (Op::FConvert, F64, F16) => "__double_to_half",
+        (Op::UToFloat, Type::I32, F32) if target.quirks.rounds_unsigned_twice => "__uint_to_float",
         _ if target.int64 => return None,
         (Op::UDiv, I64, _) => "__divide_ulong",
         (Op::SDiv, I64, _) => "__divide_long",

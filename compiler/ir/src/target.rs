@@ -38,6 +38,8 @@ pub struct Quirks {
     pub limits_loop_iterations: bool,
     /// Addition of a constant zero is dropped, which is wrong for -0.
     pub drops_added_zero: bool,
+    /// An unsigned word of 2³¹ or more is rounded twice on its way to a `float`.
+    pub rounds_unsigned_twice: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -109,6 +111,7 @@ impl Target {
             quirks: Quirks {
                 corrupts_values_at_break: true,
                 counts_skipped_barriers: true,
+                rounds_unsigned_twice: true,
                 ..Quirks::default()
             },
         }

@@ -75,3 +75,10 @@ fn a_work_item_can_have_128_kib_of_private_memory() {
         out[id] = table[in[id] % 512 * 64 + lane];";
     check("", body, |input, id| input[id] % 512 * 64 + id as u32);
 }
+
+#[test]
+fn a_large_uint_is_rounded_once_to_a_float() {
+    check("", "out[id] = as_uint((float)in[id]);", |input, id| {
+        (input[id] as f32).to_bits()
+    });
+}
