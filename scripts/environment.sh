@@ -7,6 +7,7 @@
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 target=${CARGO_TARGET_DIR:-$root/target}
 drivers=${CLINKER_DRIVERS:-${XDG_CACHE_HOME:-$HOME/.cache}/clinker-drivers}
+downloads=$drivers/clients
 
 fail() {
     echo "${0##*/}: $*" >&2
@@ -27,6 +28,16 @@ install_packages() {
     "${elevate[@]}" apt-get -qq update >&2 || echo "Some package lists were not updated." >&2
     "${elevate[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300 \
         install --no-install-recommends "${missing[@]}" >&2
+}
+
+# install_python_packages REQUIREMENT...: installs them into an environment, and sets $python.
+install_python_packages() {
+    python=$downloads/python/bin/python
+    if [[ ! -x $python ]]; then
+        install_packages python3-venv
+        python3 -m venv "$downloads/python" || fail "cannot make a Python environment"
+    fi
+    "$python" -m pip install --quiet --disable-pip-version-check "$@" || fail "cannot install $*"
 }
 
 # The system's Debian sources, and the backports of its main one, as lines of a sources.list.
@@ -101,7 +112,9 @@ use_driver() {
 use_clinker() {
     local library=$target/$1/libclinker.so
     [[ -f $library ]] || fail "$library is missing: run cargo build first"
-    # The second is for programs that bring the Khronos loader, which cannot be given a single file.
-    export OCL_ICD_VENDORS=$target/$1/clinker.icd OCL_ICD_FILENAMES=$library
-    [[ $(cat "$OCL_ICD_VENDORS" 2>/dev/null) == "$library" ]] || echo "$library" >"$OCL_ICD_VENDORS"
+    # Programs bring loaders of their own, and a folder is what all of those understand.
+    export OCL_ICD_VENDORS=$target/$1/vendors/
+    local registration=${OCL_ICD_VENDORS}clinker.icd
+    mkdir -p "$OCL_ICD_VENDORS"
+    [[ $(cat "$registration" 2>/dev/null) == "$library" ]] || echo "$library" >"$registration"
 }

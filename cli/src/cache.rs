@@ -1,5 +1,7 @@
 //! `clinker cache`: shows or clears the disk cache.
 
+use std::path::PathBuf;
+
 use anyhow::{Context, Result};
 
 #[derive(clap::Args)]
@@ -9,9 +11,12 @@ pub struct Arguments {
     clear: bool,
 }
 
+pub fn folder() -> Result<PathBuf> {
+    clinker_runtime::cache_folder().context("there is no home folder; set CLINKER_CACHE_DIR")
+}
+
 pub fn run(arguments: &Arguments) -> Result<()> {
-    let folder = clinker_runtime::cache_folder();
-    let folder = folder.context("there is no home folder; set CLINKER_CACHE_DIR")?;
+    let folder = folder()?;
     let entries = clinker_runtime::cache_entries(&folder);
     let mebibytes =
         entries.iter().map(|(_, size, _)| size).sum::<u64>() as f64 / f64::from(1 << 20);

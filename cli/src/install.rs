@@ -41,7 +41,7 @@ impl Installation {
             registration: vendors.join("clinker.icd"),
         };
         match fs::read(&installation.registration) {
-            Ok(found) if found != installation.registration_text() => bail!(
+            Ok(found) if found != registration(&installation.library) => bail!(
                 "{} belongs to another installation, of {}; remove that one first",
                 installation.registration.display(),
                 String::from_utf8_lossy(&found).trim()
@@ -49,10 +49,11 @@ impl Installation {
             _ => Ok(installation),
         }
     }
+}
 
-    fn registration_text(&self) -> Vec<u8> {
-        [self.library.as_os_str().as_bytes(), b"\n"].concat()
-    }
+/// The text of an `.icd` file.
+pub fn registration(library: &Path) -> Vec<u8> {
+    [library.as_os_str().as_bytes(), b"\n"].concat()
 }
 
 pub fn install(arguments: &Arguments) -> Result<()> {
@@ -61,7 +62,7 @@ pub fn install(arguments: &Arguments) -> Result<()> {
     let files = [
         (&target.library, fs::read(library::find()?)?, 0o644),
         (&target.program, fs::read(std::env::current_exe()?)?, 0o755),
-        (&target.registration, target.registration_text(), 0o644),
+        (&target.registration, registration(&target.library), 0o644),
     ];
     for (path, contents, mode) in files {
         replace(path, &contents, mode)
@@ -97,7 +98,7 @@ pub fn uninstall(arguments: &Arguments) -> Result<()> {
 }
 
 /// Renames a new file into place, which leaves programs that run on the old one unharmed.
-fn replace(path: &Path, contents: &[u8], mode: u32) -> io::Result<()> {
+pub fn replace(path: &Path, contents: &[u8], mode: u32) -> io::Result<()> {
     let folder = path.parent().unwrap_or(path);
     fs::create_dir_all(folder)?;
     let mut file = tempfile::NamedTempFile::new_in(folder)?;

@@ -1,13 +1,15 @@
 //! `clinker run`: starts a program with Clinker as its only OpenCL platform.
 
 use std::ffi::{OsStr, OsString};
+use std::fs::DirBuilder;
+use std::os::unix::fs::DirBuilderExt;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result};
 
-use crate::library;
+use crate::{cache, install, library};
 
 /// SwiftShader comes with browsers, which do not register it as a Vulkan driver.
 const SWIFTSHADER_MANIFESTS: [&str; 2] = [
@@ -34,10 +36,33 @@ pub struct Arguments {
 /// A command whose ICD loader finds this build's library and no other.
 pub fn command(program: &OsStr) -> Result<Command> {
     let library = library::find()?;
+    // A folder of `.icd` files is the one thing that every loader understands.
+    let vendors = cache::folder()?
+        .join("vendors")
+        .join(library.strip_prefix("/")?)
+        .join("");
+    let register = || {
+        DirBuilder::new()
+            .recursive(true)
+            .mode(0o700)
+            .create(&vendors)?;
+        install::replace(
+            &vendors.join("clinker.icd"),
+            &install::registration(&library),
+            0o644,
+        )
+    };
+    register().with_context(|| {
+        format!(
+            "cannot write in {}; set CLINKER_CACHE_DIR",
+            vendors.display()
+        )
+    })?;
+
     let mut command = Command::new(program);
-    // ocl-icd reads the first, and the Khronos loader the second.
-    command.env("OCL_ICD_VENDORS", &library);
-    command.env("OCL_ICD_FILENAMES", &library);
+    command
+        .env("OCL_ICD_VENDORS", vendors)
+        .env_remove("OCL_ICD_FILENAMES");
     Ok(command)
 }
 

@@ -66,7 +66,8 @@ fn a_packages_registration_is_not_touched() {
 #[test]
 fn run_gives_the_program_its_arguments_and_settings() {
     let home = unpacked();
-    let script = r#"echo "$1 $CLINKER_DEVICE $CLINKER_CHECK $(cat "$OCL_ICD_VENDORS")""#;
+    let script =
+        r#"echo "$1 $CLINKER_DEVICE $CLINKER_CHECK $(xargs cat <"$OCL_ICD_VENDORS"clinker.icd)""#;
     let arguments = [
         "run", "--device", "1", "--check", "--", "sh", "-c", script, "sh", "--help",
     ];

@@ -9,7 +9,7 @@ set -uo pipefail
 [[ -n ${OCL_ICD_VENDORS-} ]] || fail "run this through scripts/clients"
 
 client=${0##*/} here=$root/tests/clients pattern=${1-}
-downloads=$drivers/clients logs=$target/clients/$client
+logs=$target/clients/$client
 passed=0 skipped=0 failed=0
 readonly SKIP=77
 
@@ -42,14 +42,4 @@ check() {
 conclude() {
     echo "$client: $passed passed, $skipped skipped, $failed failed in $SECONDS s"
     ((passed > 0 && failed == 0))
-}
-
-# install_python_packages REQUIREMENT...: installs them into an environment, and sets $python.
-install_python_packages() {
-    python=$downloads/python/bin/python
-    if [[ ! -x $python ]]; then
-        install_packages python3-venv
-        python3 -m venv "$downloads/python" || fail "cannot make a Python environment"
-    fi
-    "$python" -m pip install --quiet --disable-pip-version-check "$@" || fail "cannot install $*"
 }

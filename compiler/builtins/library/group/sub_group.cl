@@ -77,6 +77,7 @@ uint4 __lanes_below(uint count)
     return bits >= 32 ? (uint4)~0u : bits > 0 ? ((uint4)1u << as_uint4(bits)) - 1u : (uint4)0u;
 }
 
+uint4 __possible_lanes(void) { return __lanes_below(get_max_sub_group_size()); }
 uint4 __all_lanes(void) { return __lanes_below(get_sub_group_size()); }
 
 uint __count_lanes(uint4 mask)
@@ -109,7 +110,7 @@ int sub_group_inverse_ballot(uint4 mask)
     return sub_group_ballot_bit_extract(mask, get_sub_group_local_id());
 }
 
-uint sub_group_ballot_bit_count(uint4 mask) { return __count_lanes(mask & __all_lanes()); }
+uint sub_group_ballot_bit_count(uint4 mask) { return __count_lanes(mask & __possible_lanes()); }
 
 uint sub_group_ballot_inclusive_scan(uint4 mask)
 {
@@ -121,11 +122,11 @@ uint sub_group_ballot_exclusive_scan(uint4 mask)
     return __count_lanes(mask & get_sub_group_lt_mask());
 }
 
-uint sub_group_ballot_find_lsb(uint4 mask) { return __lowest_lane(mask & __all_lanes()); }
+uint sub_group_ballot_find_lsb(uint4 mask) { return __lowest_lane(mask & __possible_lanes()); }
 
 uint sub_group_ballot_find_msb(uint4 mask)
 {
-    return 127 - __lowest_lane(bit_reverse(mask & __all_lanes()).wzyx);
+    return 127 - __lowest_lane(bit_reverse(mask & __possible_lanes()).wzyx);
 }
 
 uint4 get_sub_group_lt_mask(void) { return __lanes_below(get_sub_group_local_id()); }
