@@ -55,7 +55,6 @@ const EXTENSIONS: &[(&str, &str)] = &[
     ("cl_khr_subgroup_rotate", ""),
     ("cl_khr_subgroup_shuffle", ""),
     ("cl_khr_subgroup_shuffle_relative", ""),
-    ("cl_khr_work_group_uniform_arithmetic", ""),
     ("cl_ext_float_atomics", ""),
 ];
 
