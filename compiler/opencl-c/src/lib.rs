@@ -28,8 +28,8 @@ mod token;
 mod types;
 
 use bumpalo::Bump;
-use clinker_builtins::{Library, Overload};
-use clinker_ir::{FunctionId, Module, Target};
+use clinker_builtins::{Instance, Library};
+use clinker_ir::{Function, FunctionId, Linkage, Module, Target};
 
 pub use environment::OPENCL_VERSION;
 pub use options::{MacroOption, OptionError, Options, Stage, Standard};
@@ -85,7 +85,7 @@ pub fn compile(
     let mut parser = Parser::new(&mut context, &arena, options, target, &library);
     parser.parse(tokens);
     let module = (!parser.context.has_errors()).then(|| {
-        let mut unit = Unit::new(&mut parser);
+        let mut unit = Unit::new(&mut parser, Module::default());
         unit.add_roots(stage == Stage::Build);
         unit.finish()
     });
@@ -126,44 +126,32 @@ pub fn library(options: &Options, target: &Target) -> Library {
     Library::new(target, environment::library_options(options))
 }
 
-/// Compiles named overloads of `library` into one module, and gives the function for each. They have
-/// weak linkage and unique names, so modules that hold the same one can be linked.
-pub fn compile_overloads(
-    overloads: &[(&str, Overload)],
+/// Makes each of the named functions of `module` an instance of `library`, keeping its linkage, and
+/// adds the functions that those call.
+pub fn define_instances(
+    module: Module,
+    instances: &[(FunctionId, Instance)],
     library: &Library,
     target: &Target,
-) -> Result<(Module, Vec<FunctionId>), Failure> {
+) -> Result<Module, Failure> {
     let (mut context, arena, options) = (Context::default(), Bump::new(), Options::default());
     let mut parser = Parser::new(&mut context, &arena, &options, target, library);
-    parser.enter_library();
-    let functions = overloads.iter().map(|(name, overload)| {
-        let missing = || Failure {
-            log: format!("the library has no such overload of '{name}'"),
-        };
-        parser.library_overload(name, overload).ok_or_else(missing)
-    });
-    let functions = functions.collect::<Result<Vec<_>, _>>()?;
-    let mut unit = Unit::new(&mut parser);
-    let ids = functions
-        .into_iter()
-        .map(|function| unit.function(function))
-        .collect();
-    let module = unit.finish().map_err(|_| Failure {
-        log: parser.context.take_log(),
-    })?;
-    Ok((module, ids))
+    let mut unit = Unit::new(&mut parser, module);
+    let defined = instances.iter().try_for_each(|(id, instance)| unit.define_instance(*id, &instance.source));
+    let module = defined.and_then(|()| unit.finish());
+    module.map_err(|_| Failure { log: parser.context.take_log() })
 }
 
 /// Compiles a function that [`clinker_ir::support::function`] names.
 pub fn support_function(name: &str, target: &Target) -> Result<(Module, FunctionId), Failure> {
     let library = library(&Options::default(), target);
     let Some(overload) = library.overloads(name).pop() else {
-        return Err(Failure {
-            log: format!("the library has no function '{name}'"),
-        });
+        return Err(Failure { log: format!("the library has no function '{name}'") });
     };
-    let (module, ids) = compile_overloads(&[(name, overload)], &library, target)?;
-    Ok((module, ids[0]))
+    let mut module = Module::default();
+    let id = module.functions.push(Function::new(name.into(), Linkage::Weak, vec![], vec![]));
+    let instances = [(id, library.instantiate(&overload))];
+    Ok((define_instances(module, &instances, &library, target)?, id))
 }
 
 fn tokenize(

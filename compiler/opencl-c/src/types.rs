@@ -61,6 +61,8 @@ pub(crate) struct Record<'a> {
     pub is_union: bool,
     /// Its tag, or empty.
     pub name: &'a str,
+    /// The first `typedef` of it, by which it is known if it has no tag.
+    pub alias: Cell<Option<&'a str>>,
     pub layout: Cell<Option<&'a Layout<'a>>>,
 }
 
@@ -377,6 +379,8 @@ fn spell(qualified: Qualified, declarator: String) -> String {
         Type::Void => "void".into(),
         Type::Value(scalar, 1) => scalar.name().into(),
         Type::Value(scalar, lanes) => format!("{}{lanes}", scalar.name()),
+        Type::Record(Record { name: "", alias, .. }) if alias.get().is_some() => {
+ alias.get().unwrap_or_default().into() }
         Type::Record(record) => {
             let keyword = if record.is_union { "union" } else { "struct" };
             format!(

@@ -21,7 +21,7 @@ use crate::ast::{Body, Function, Origin, Variable};
 use crate::diagnostics::Result;
 use crate::parser::Parser;
 use crate::source::Span;
-use crate::types::{self, Space, Type};
+use crate::types::{self, Signature, Space, Type};
 
 /// The module that is being made.
 pub(crate) struct Unit<'p, 'a> {
@@ -57,11 +57,11 @@ enum Home {
 }
 
 impl<'p, 'a> Unit<'p, 'a> {
-    pub fn new(parser: &'p mut Parser<'a>) -> Self {
+    pub fn new(parser: &'p mut Parser<'a>, module: Module) -> Self {
         parser.enter_library();
         Self {
             parser,
-            module: Module::default(),
+            module,
             functions: FxHashMap::default(),
             globals: FxHashMap::default(),
             files: FxHashMap::default(),
@@ -96,17 +96,8 @@ impl<'p, 'a> Unit<'p, 'a> {
     /// Lowers all that has been asked for, and all that it uses.
     pub fn finish(mut self) -> Result<Module> {
         while let Some((function, id)) = self.unlowered_functions.pop() {
-            let body = match function.origin {
-                Origin::Program => function.body.get(),
-                _ => {
-                    let (name, body) = self.parser.instantiate(function)?;
-                    self.module.functions[id].name = name.to_owned();
-                    Some(body)
-                }
-            };
-            if let Some(body) = body {
-                self.define(function, body, id);
-            }
+            let definition = self.parser.instantiate(function)?;
+            self.define(definition, id, !matches!(function.origin, Origin::Program));
         }
         while let Some((variable, id)) = self.unlowered_globals.pop() {
             for &(offset, address) in variable.data.get().map_or(&[][..], |data| data.pointers) {
@@ -122,7 +113,7 @@ impl<'p, 'a> Unit<'p, 'a> {
         Ok(self.module)
     }
 
-    pub fn function(&mut self, function: &'a Function<'a>) -> FunctionId {
+    fn function(&mut self, function: &'a Function<'a>) -> FunctionId {
         if let Some(&id) = self.functions.get(&function.id) {
             return id;
         }
@@ -131,29 +122,11 @@ impl<'p, 'a> Unit<'p, 'a> {
         if is_declared_only && let Some(built_in) = self.parser.equal_built_in(function) {
             return self.function(built_in);
         }
-        let signature = function.signature;
-        let mut parameters = Vec::new();
-        let mut results = Vec::new();
-        push_lanes(
-            signature.result,
-            if signature.result.is_aggregate() {
-                &mut parameters
-            } else {
-                &mut results
-            },
-        );
-        signature
-            .parameters
-            .iter()
-            .for_each(|&ty| push_lanes(ty, &mut parameters));
-        let mut name = function.name.to_owned();
+        let mut declaration = declare(function, function.linkage.get());
         if function.is_overloadable && matches!(function.origin, Origin::Program) {
-            name = format!(
-                "{name}({})",
-                types::list(signature.parameters.iter().copied())
-            );
+            let parameters = function.signature.parameters.iter().copied();
+            declaration.name += &format!("({})", types::list(parameters));
         }
-        let mut declaration = ir::Function::new(name, function.linkage.get(), parameters, results);
         if matches!(function.origin, Origin::Program) {
             declaration.location =
                 self.location(function.body.get().map_or(function.span, |body| body.span));
@@ -203,8 +176,20 @@ impl<'p, 'a> Unit<'p, 'a> {
         }
     }
 
-    fn define(&mut self, function: &'a Function<'a>, body: &'a Body<'a>, id: FunctionId) {
-        let mut definition = self.module.functions[id].clone();
+    /// Makes the function `id` of the module the one that the library's text defines.
+    pub fn define_instance(&mut self, id: FunctionId, source: &str) -> Result<()> {
+        let function = self.parser.parse_instance(source)?;
+        self.define(function, id, true);
+        Ok(())
+    }
+
+    fn define(&mut self, function: &'a Function<'a>, id: FunctionId, is_library: bool) {
+        let Some(body) = function.body.get() else { return };
+        let declaration = &self.module.functions[id];
+        let mut definition = match is_library {
+            true => declare(function, declaration.linkage),
+            false => declaration.clone(),
+        };
         let (builder, values) = Builder::define(&mut definition);
         let mut lowerer = Lowerer {
             unit: self,
@@ -214,7 +199,7 @@ impl<'p, 'a> Unit<'p, 'a> {
             result: None,
             targets: Vec::new(),
             has_jumps: body.has_jumps,
-            is_library: !matches!(function.origin, Origin::Program),
+            is_library,
         };
         lowerer.body(function.signature.result, body, &values);
         self.module.functions[id] = definition;
@@ -258,6 +243,14 @@ impl<'a> Lowerer<'_, '_, 'a> {
             self.builder.location = self.unit.location(span);
         }
     }
+}
+
+fn declare(function: &Function, linkage: Linkage) -> ir::Function {
+    let Signature { result, parameters: types } = *function.signature;
+    let (mut parameters, mut results) = (Vec::new(), Vec::new());
+    push_lanes(result, if result.is_aggregate() { &mut parameters } else { &mut results });
+    types.iter().for_each(|&ty| push_lanes(ty, &mut parameters));
+    ir::Function::new(function.name.to_owned(), linkage, parameters, results)
 }
 
 /// Appends the IR types that a value is passed as.

@@ -6,7 +6,7 @@ use clinker_ir::Op;
 
 use super::Parser;
 use super::scope::Scopes;
-use crate::ast::{Body, Function, Kind, Node, Origin};
+use crate::ast::{Function, Kind, Node, Origin};
 use crate::diagnostics::{Reported, Result};
 use crate::lexer::Lexer;
 use crate::source::Span;
@@ -57,20 +57,6 @@ impl<'a> Parser<'a> {
         let signature = self.arena.alloc(Signature { result, parameters });
         self.overloads.push(overload);
         self.new_function(name, signature, Origin::Overload(self.overloads.len() - 1))
-    }
-
-    /// The function for an overload of `name`.
-    pub fn library_overload(
-        &mut self,
-        name: &str,
-        overload: &builtins::Overload,
-    ) -> Option<&'a Function<'a>> {
-        let name = self.context.symbols.intern(name);
-        let is_it = |origin, all: &[builtins::Overload]| matches!(origin, Origin::Overload(index) if all[index] == *overload);
-        self.built_ins(name)
-            .iter()
-            .copied()
-            .find(|found| is_it(found.origin, &self.overloads))
     }
 
     /// The overload of a library function whose first parameter has this type, or its first.
@@ -124,17 +110,17 @@ impl<'a> Parser<'a> {
         }
     }
 
-    /// Parses the definition of a library function, and gives its unique name too.
-    pub fn instantiate(&mut self, function: &'a Function<'a>) -> Result<(&'a str, &'a Body<'a>)> {
-        let instance;
-        let source = match function.origin {
-            Origin::Overload(index) => {
-                instance = self.library.instantiate(&self.overloads[index]);
-                &instance.source
-            }
-            Origin::Text(source) => source,
-            Origin::Program => return Err(Reported),
-        };
+    /// Parses the definition of a library function.
+    pub fn instantiate(&mut self, function: &'a Function<'a>) -> Result<&'a Function<'a>> {
+        match function.origin {
+            Origin::Overload(index) => self.parse_instance(&self.library.instantiate(&self.overloads[index]).source),
+            Origin::Text(source) => self.parse_instance(source),
+            Origin::Program => Ok(function),
+        }
+    }
+
+    /// Parses the text of one library function.
+    pub fn parse_instance(&mut self, source: &str) -> Result<&'a Function<'a>> {
         let file = self.context.sources.add("<built-in>", source.as_bytes());
         let mut lexer = Lexer::new(self.context.sources.file(file));
         let mut tokens = std::mem::take(&mut self.tokens);
@@ -144,13 +130,9 @@ impl<'a> Parser<'a> {
                 Some(lexer.next(self.context)).filter(|token| token.kind != TokenKind::LineEnd),
             );
         }
-        self.parse(tokens);
-        let defined = self
-            .functions
-            .last()
-            .filter(|_| !self.context.has_errors())
-            .ok_or(Reported)?;
-        Ok((defined.name, defined.body.get().ok_or(Reported)?))
+        self.linked.clear();
+        self.scoped(|this| this.parse(tokens));
+        self.functions.last().copied().filter(|_| !self.context.has_errors()).ok_or(Reported)
     }
 
     pub(super) fn printf(&mut self, name: Token) -> Result<Node<'a>> {

@@ -68,10 +68,10 @@ impl<'a> Parser<'a> {
             align: declarator.attributes.align.or(declarator.ty.align),
             ..declarator.ty
         };
-        match self
-            .scopes
-            .get_innermost(Namespace::Ordinary, declarator.name)
-        {
+        if let Type::Record(record) = ty.ty {
+            record.alias.set(record.alias.get().or(Some(self.name(declarator.name))));
+        }
+        match self.scopes.get_innermost(Namespace::Ordinary, declarator.name) {
             Some((Binding::Type(earlier), _)) if *earlier == ty => Ok(()),
             _ => self.declare(
                 declarator.name,

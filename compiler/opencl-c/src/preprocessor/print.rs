@@ -23,7 +23,7 @@ pub(crate) fn print(tokens: &[Token], context: &Context) -> String {
         match token.kind {
             TokenKind::PragmaStart => {
                 text.push_str("\n#pragma ");
-                in_pragma = true;
+                (in_pragma, previous) = (true, TokenKind::LineEnd);
                 continue;
             }
             TokenKind::PragmaEnd => {

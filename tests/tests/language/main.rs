@@ -1,0 +1,3 @@
+//! The OpenCL C language, run on a device.
+
+mod random;
