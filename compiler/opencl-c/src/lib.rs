@@ -137,19 +137,27 @@ pub fn define_instances(
     let (mut context, arena, options) = (Context::default(), Bump::new(), Options::default());
     let mut parser = Parser::new(&mut context, &arena, &options, target, library);
     let mut unit = Unit::new(&mut parser, module);
-    let defined = instances.iter().try_for_each(|(id, instance)| unit.define_instance(*id, &instance.source));
+    let defined = instances
+        .iter()
+        .try_for_each(|(id, instance)| unit.define_instance(*id, &instance.source));
     let module = defined.and_then(|()| unit.finish());
-    module.map_err(|_| Failure { log: parser.context.take_log() })
+    module.map_err(|_| Failure {
+        log: parser.context.take_log(),
+    })
 }
 
 /// Compiles a function that [`clinker_ir::support::function`] names.
 pub fn support_function(name: &str, target: &Target) -> Result<(Module, FunctionId), Failure> {
     let library = library(&Options::default(), target);
     let Some(overload) = library.overloads(name).pop() else {
-        return Err(Failure { log: format!("the library has no function '{name}'") });
+        return Err(Failure {
+            log: format!("the library has no function '{name}'"),
+        });
     };
     let mut module = Module::default();
-    let id = module.functions.push(Function::new(name.into(), Linkage::Weak, vec![], vec![]));
+    let id = module
+        .functions
+        .push(Function::new(name.into(), Linkage::Weak, vec![], vec![]));
     let instances = [(id, library.instantiate(&overload))];
     Ok((define_instances(module, &instances, &library, target)?, id))
 }

@@ -379,8 +379,9 @@ fn spell(qualified: Qualified, declarator: String) -> String {
         Type::Void => "void".into(),
         Type::Value(scalar, 1) => scalar.name().into(),
         Type::Value(scalar, lanes) => format!("{}{lanes}", scalar.name()),
-        Type::Record(Record { name: "", alias, .. }) if alias.get().is_some() => {
- alias.get().unwrap_or_default().into() }
+        Type::Record(Record {
+            name: "", alias, ..
+        }) if alias.get().is_some() => alias.get().unwrap_or_default().into(),
         Type::Record(record) => {
             let keyword = if record.is_union { "union" } else { "struct" };
             format!(

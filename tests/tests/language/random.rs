@@ -4,8 +4,17 @@ use std::process::Command;
 
 #[test]
 fn random_kernels_agree_with_the_oracle() {
-    let checksums = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/language/random_checksums.txt");
+    let checksums = concat!(
+        env!("CARGO_MANIFEST_DIR"),
+        "/tests/language/random_checksums.txt"
+    );
     let mut check = Command::new(env!("CARGO_BIN_EXE_random-kernels"));
-    let status = check.args(["check", "--jobs", "2", checksums]).status().unwrap();
-    assert!(status.success(), "`random-kernels reduce SEED` shrinks a seed that failed");
+    let status = check
+        .args(["check", "--jobs", "2", checksums])
+        .status()
+        .unwrap();
+    assert!(
+        status.success(),
+        "`random-kernels reduce SEED` shrinks a seed that failed"
+    );
 }

@@ -184,7 +184,9 @@ impl<'p, 'a> Unit<'p, 'a> {
     }
 
     fn define(&mut self, function: &'a Function<'a>, id: FunctionId, is_library: bool) {
-        let Some(body) = function.body.get() else { return };
+        let Some(body) = function.body.get() else {
+            return;
+        };
         let declaration = &self.module.functions[id];
         let mut definition = match is_library {
             true => declare(function, declaration.linkage),
@@ -246,9 +248,19 @@ impl<'a> Lowerer<'_, '_, 'a> {
 }
 
 fn declare(function: &Function, linkage: Linkage) -> ir::Function {
-    let Signature { result, parameters: types } = *function.signature;
+    let Signature {
+        result,
+        parameters: types,
+    } = *function.signature;
     let (mut parameters, mut results) = (Vec::new(), Vec::new());
-    push_lanes(result, if result.is_aggregate() { &mut parameters } else { &mut results });
+    push_lanes(
+        result,
+        if result.is_aggregate() {
+            &mut parameters
+        } else {
+            &mut results
+        },
+    );
     types.iter().for_each(|&ty| push_lanes(ty, &mut parameters));
     ir::Function::new(function.name.to_owned(), linkage, parameters, results)
 }

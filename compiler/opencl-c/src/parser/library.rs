@@ -113,7 +113,9 @@ impl<'a> Parser<'a> {
     /// Parses the definition of a library function.
     pub fn instantiate(&mut self, function: &'a Function<'a>) -> Result<&'a Function<'a>> {
         match function.origin {
-            Origin::Overload(index) => self.parse_instance(&self.library.instantiate(&self.overloads[index]).source),
+            Origin::Overload(index) => {
+                self.parse_instance(&self.library.instantiate(&self.overloads[index]).source)
+            }
             Origin::Text(source) => self.parse_instance(source),
             Origin::Program => Ok(function),
         }
@@ -132,7 +134,11 @@ impl<'a> Parser<'a> {
         }
         self.linked.clear();
         self.scoped(|this| this.parse(tokens));
-        self.functions.last().copied().filter(|_| !self.context.has_errors()).ok_or(Reported)
+        self.functions
+            .last()
+            .copied()
+            .filter(|_| !self.context.has_errors())
+            .ok_or(Reported)
     }
 
     pub(super) fn printf(&mut self, name: Token) -> Result<Node<'a>> {

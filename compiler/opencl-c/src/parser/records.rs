@@ -77,7 +77,8 @@ impl<'a> Parser<'a> {
             id: self.new_id(),
             is_union,
             name,
-            alias: Cell::new(None), layout: Cell::new(None),
+            alias: Cell::new(None),
+            layout: Cell::new(None),
         };
         let record = &*self.arena.alloc(record);
         self.declare_tag(tag, Type::Record(record));

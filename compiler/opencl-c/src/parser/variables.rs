@@ -69,9 +69,14 @@ impl<'a> Parser<'a> {
             ..declarator.ty
         };
         if let Type::Record(record) = ty.ty {
-            record.alias.set(record.alias.get().or(Some(self.name(declarator.name))));
+            record
+                .alias
+                .set(record.alias.get().or(Some(self.name(declarator.name))));
         }
-        match self.scopes.get_innermost(Namespace::Ordinary, declarator.name) {
+        match self
+            .scopes
+            .get_innermost(Namespace::Ordinary, declarator.name)
+        {
             Some((Binding::Type(earlier), _)) if *earlier == ty => Ok(()),
             _ => self.declare(
                 declarator.name,

@@ -18,7 +18,10 @@ fn every_overload_compiles_to_valid_ir() {
             let mut module = Module::default();
             let declare = |overload| {
                 let function = Function::new(name.into(), Linkage::Internal, vec![], vec![]);
-                (module.functions.push(function), library.instantiate(overload))
+                (
+                    module.functions.push(function),
+                    library.instantiate(overload),
+                )
             };
             let instances: Vec<_> = library.overloads(name).iter().map(declare).collect();
             let problem = match define_instances(module, &instances, &library, &target) {

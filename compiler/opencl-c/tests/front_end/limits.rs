@@ -33,25 +33,72 @@ fn long_and_deep_programs_compile() {
 #[test]
 fn programs_past_a_limit_are_refused() {
     let doubling = |first: &str, body: &str| {
-        let steps = (1..60).map(|n| format!("#define m{n} {}\n", body.replace('@', &format!("m{}", n - 1))));
+        let steps = (1..60).map(|n| {
+            format!(
+                "#define m{n} {}\n",
+                body.replace('@', &format!("m{}", n - 1))
+            )
+        });
         format!("#define m0 {first}\n{}m59", steps.collect::<String>())
     };
     let typedefs = (1..2000).map(|n| format!("typedef t{} t{n}[1];", n - 1));
     let cases = [
-        (in_function(nest("(", "x", ")", 100_000)), "nested more than 1024 deep"),
-        (in_function(nest("{", "", "}", 100_000)), "nested more than 1024 deep"),
-        (in_function(nest("-", "x", "", 100_001).replace("--", "- -")), "nested more than 1024"),
-        (in_function(nest("", "x", " + x", 100_000)), "more than 50000 deep"),
-        (nest("struct {", "int x;", "} s;", 100_000), "nested more than 1024 deep"),
-        (format!("typedef int t0; {}", typedefs.collect::<String>()), "nested more than 1024 deep"),
-        (format!("#if {}\n#endif", nest("(", "1", ")", 100_000)), "nested more than 1024 deep"),
-        (format!("#define f(x) x\n{}", nest("f(", "1", ")", 2000)), "nested more than 1024 deep"),
+        (
+            in_function(nest("(", "x", ")", 100_000)),
+            "nested more than 1024 deep",
+        ),
+        (
+            in_function(nest("{", "", "}", 100_000)),
+            "nested more than 1024 deep",
+        ),
+        (
+            in_function(nest("-", "x", "", 100_001).replace("--", "- -")),
+            "nested more than 1024",
+        ),
+        (
+            in_function(nest("", "x", " + x", 100_000)),
+            "more than 50000 deep",
+        ),
+        (
+            nest("struct {", "int x;", "} s;", 100_000),
+            "nested more than 1024 deep",
+        ),
+        (
+            format!("typedef int t0; {}", typedefs.collect::<String>()),
+            "nested more than 1024 deep",
+        ),
+        (
+            format!("#if {}\n#endif", nest("(", "1", ")", 100_000)),
+            "nested more than 1024 deep",
+        ),
+        (
+            format!("#define f(x) x\n{}", nest("f(", "1", ")", 2000)),
+            "nested more than 1024 deep",
+        ),
         (doubling("", "@ @"), "macro expansion exceeds the limit"),
-        (doubling(&"x ".repeat(99), "@ @"), "more than 12000000 tokens"),
-        (format!("#define c(x) x ## x\n#define d(x) c(x)\n{}", doubling("x", "d(@)")), "macro expansion exceeds"),
-        ("constant int a[1L << 40] = { 0 };".into(), "larger than the limit of 2 GiB"),
-        ("constant char a[1 << 30] = { [1 << 29] = 1 };".into(), "exceeds the limit of 256 MiB"),
-        ("constant char a[] = { [0 ... 99999999] = 1 };".into(), "ranges initialize more than"),
+        (
+            doubling(&"x ".repeat(99), "@ @"),
+            "more than 12000000 tokens",
+        ),
+        (
+            format!(
+                "#define c(x) x ## x\n#define d(x) c(x)\n{}",
+                doubling("x", "d(@)")
+            ),
+            "macro expansion exceeds",
+        ),
+        (
+            "constant int a[1L << 40] = { 0 };".into(),
+            "larger than the limit of 2 GiB",
+        ),
+        (
+            "constant char a[1 << 30] = { [1 << 29] = 1 };".into(),
+            "exceeds the limit of 256 MiB",
+        ),
+        (
+            "constant char a[] = { [0 ... 99999999] = 1 };".into(),
+            "ranges initialize more than",
+        ),
     ];
     for (text, reason) in cases {
         let log = compile(&text, "").unwrap_err();
@@ -63,5 +110,8 @@ fn programs_past_a_limit_are_refused() {
 fn a_header_that_includes_itself_is_refused() {
     let text = b"#include \"a.h\"\n#include \"a.h\"";
     let log = crate::compile_with(text, &[("a.h", text)], "").unwrap_err();
-    assert!(log.contains("#include is nested more than 200 deep"), "{log}");
+    assert!(
+        log.contains("#include is nested more than 200 deep"),
+        "{log}"
+    );
 }

@@ -14,13 +14,23 @@ fn compile(text: impl AsRef<[u8]>, options: &str) -> Result<Translation, String>
     compile_with(text.as_ref(), &[], options)
 }
 
-fn compile_with(text: &[u8], headers: &[(&str, &[u8])], options: &str) -> Result<Translation, String> {
+fn compile_with(
+    text: &[u8],
+    headers: &[(&str, &[u8])],
+    options: &str,
+) -> Result<Translation, String> {
     let options = Options::parse(options, Stage::Compile).unwrap();
-    let source = Source { name: "test.cl", text, headers };
+    let source = Source {
+        name: "test.cl",
+        text,
+        headers,
+    };
     let run = || clinker_opencl_c::compile(source, &options, Stage::Compile, &Target::minimal());
     let result = std::thread::scope(|scope| {
         let thread = std::thread::Builder::new().stack_size(STACK_BYTES);
         thread.spawn_scoped(scope, run).unwrap().join().unwrap()
     });
-    result.inspect(|translation| translation.module.verify().unwrap()).map_err(|failure| failure.log)
+    result
+        .inspect(|translation| translation.module.verify().unwrap())
+        .map_err(|failure| failure.log)
 }

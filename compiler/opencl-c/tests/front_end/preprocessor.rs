@@ -7,15 +7,30 @@ use crate::{compile, compile_with};
 
 /// The preprocessed text, without directives or white space outside of literals.
 fn expand(text: &str, options: &str) -> String {
-    let source = Source { name: "test.cl", text: text.as_bytes(), headers: &[] };
+    let source = Source {
+        name: "test.cl",
+        text: text.as_bytes(),
+        headers: &[],
+    };
     let options = Options::parse(options, Stage::Build).unwrap();
     let (text, _) = clinker_opencl_c::preprocess(source, &options, &Target::minimal()).unwrap();
-    squeeze(&text.lines().filter(|line| !line.starts_with('#')).collect::<String>())
+    squeeze(
+        &text
+            .lines()
+            .filter(|line| !line.starts_with('#'))
+            .collect::<String>(),
+    )
 }
 
 fn squeeze(text: &str) -> String {
     let pieces = text.split('"').enumerate();
-    let pieces = pieces.map(|(index, piece)| if index % 2 == 0 { piece.replace(' ', "") } else { piece.into() });
+    let pieces = pieces.map(|(index, piece)| {
+        if index % 2 == 0 {
+            piece.replace(' ', "")
+        } else {
+            piece.into()
+        }
+    });
     pieces.collect::<Vec<_>>().join("\"")
 }
 
@@ -23,19 +38,52 @@ fn squeeze(text: &str) -> String {
 fn macros_expand_as_the_standard_says() {
     let cases = [
         ("#define a a + b\n#define b a\na b", "a + a a + b"),
-        ("#define f(x) x * g\n#define g(x) f(x)\nf(2)(9)", "2 * 9 * g"),
-        ("#define id(x) x\n#define open id(\nopen 1) id id(id)(3)", "1 id id(3)"),
-        ("#define s(x) #x\ns( a  +\n b ) s() s('\"')", r#""a + b" "" "'\"'""#),
-        ("#define s(x) #x\n#define t(x) s(x)\n#define n 4\ns(n) t(dir/n.h)", r#""n" "dir/4.h""#),
-        ("#define j(a, b, c) a ## b ## c\nj(1,2,3) j(,4,5) j(6,,7) j(,,) j(<,<,=)", "123 45 67 <<="),
-        ("#define j(a, b) x a ## b\nj(, y) j(p q, r s)", "x y x p qr s"),
-        ("#define p(f, ...) q(f, ## __VA_ARGS__)\np(1) p(1, 2, 3)", "q(1) q(1, 2, 3)"),
-        ("#define p(f, ...) f __VA_OPT__(: __VA_ARGS__ ;)\np(1) p(2, 3)", "1 2 : 3 ;"),
+        (
+            "#define f(x) x * g\n#define g(x) f(x)\nf(2)(9)",
+            "2 * 9 * g",
+        ),
+        (
+            "#define id(x) x\n#define open id(\nopen 1) id id(id)(3)",
+            "1 id id(3)",
+        ),
+        (
+            "#define s(x) #x\ns( a  +\n b ) s() s('\"')",
+            r#""a + b" "" "'\"'""#,
+        ),
+        (
+            "#define s(x) #x\n#define t(x) s(x)\n#define n 4\ns(n) t(dir/n.h)",
+            r#""n" "dir/4.h""#,
+        ),
+        (
+            "#define j(a, b, c) a ## b ## c\nj(1,2,3) j(,4,5) j(6,,7) j(,,) j(<,<,=)",
+            "123 45 67 <<=",
+        ),
+        (
+            "#define j(a, b) x a ## b\nj(, y) j(p q, r s)",
+            "x y x p qr s",
+        ),
+        (
+            "#define p(f, ...) q(f, ## __VA_ARGS__)\np(1) p(1, 2, 3)",
+            "q(1) q(1, 2, 3)",
+        ),
+        (
+            "#define p(f, ...) f __VA_OPT__(: __VA_ARGS__ ;)\np(1) p(2, 3)",
+            "1 2 : 3 ;",
+        ),
         ("#define p(rest...) [rest]\np((a, b), c)", "[(a, b), c]"),
         ("#define f(x) x\nf(1\n#if 0\n2\n#else\n3\n#endif\n)", "1 3"),
-        ("\n__LINE__\n#line 7 \"x.cl\"\n__LINE__ __FILE__ __COUNTER__ __COUNTER__", "2 7 \"x.cl\" 0 1"),
-        ("#define a 1\n#pragma push_macro(\"a\")\n#undef a\na\n#pragma pop_macro(\"a\")\na", "a 1"),
-        ("#undef INT_MAX\nINT_MAX CHAR_BIT __OPENCL_C_VERSION__", "INT_MAX 8 120"),
+        (
+            "\n__LINE__\n#line 7 \"x.cl\"\n__LINE__ __FILE__ __COUNTER__ __COUNTER__",
+            "2 7 \"x.cl\" 0 1",
+        ),
+        (
+            "#define a 1\n#pragma push_macro(\"a\")\n#undef a\na\n#pragma pop_macro(\"a\")\na",
+            "a 1",
+        ),
+        (
+            "#undef INT_MAX\nINT_MAX CHAR_BIT __OPENCL_C_VERSION__",
+            "INT_MAX 8 120",
+        ),
         ("#def\\\nine a 1\\\n2\na ??( <: ", "12 [ ["),
     ];
     for (text, expected) in cases {
@@ -58,23 +106,40 @@ fn conditions_are_computed_in_64_bits() {
     ];
     for truth in truths {
         let text = format!("#if {truth}\nyes\n#elif 1 / 0\n#else\ndon't\n#endif");
-        assert_eq!(expand(&text, "-D N=3 -DM -UM -cl-std=CL3.0"), "yes", "{truth}");
+        assert_eq!(
+            expand(&text, "-D N=3 -DM -UM -cl-std=CL3.0"),
+            "yes",
+            "{truth}"
+        );
     }
 }
 
 #[test]
 fn headers_are_found_beside_their_includer_and_on_the_path() {
-    let folder = tempfile::Builder::new().prefix("with space").tempdir().unwrap();
+    let folder = tempfile::Builder::new()
+        .prefix("with space")
+        .tempdir()
+        .unwrap();
     std::fs::create_dir(folder.path().join("inner")).unwrap();
-    std::fs::write(folder.path().join("inner/a.h"), "#include \"b.h\"\n#include \"../inner/b.h\"").unwrap();
+    std::fs::write(
+        folder.path().join("inner/a.h"),
+        "#include \"b.h\"\n#include \"../inner/b.h\"",
+    )
+    .unwrap();
     std::fs::write(folder.path().join("inner/b.h"), "#pragma once\nfound").unwrap();
     let options = format!("-I\"{}\" -D S(x)=#x", folder.path().display());
-    assert_eq!(expand("#include S(inner/a.h)\n#include <inner/b.h>", &options), "found");
+    assert_eq!(
+        expand("#include S(inner/a.h)\n#include <inner/b.h>", &options),
+        "found"
+    );
 }
 
 #[test]
 fn embedded_headers_include_one_another() {
-    let headers: [(&str, &[u8]); 2] = [("lib/a.h", b"#include \"b.h\""), ("lib/b.h", b"int b() { return 1; }")];
+    let headers: [(&str, &[u8]); 2] = [
+        ("lib/a.h", b"#include \"b.h\""),
+        ("lib/b.h", b"int b() { return 1; }"),
+    ];
     let translation = compile_with(b"#include \"./lib/a.h\"", &headers, "").unwrap();
     assert_eq!(translation.module.files, ["lib/b.h"]);
 }
@@ -124,7 +189,10 @@ fn source_builds_alike_however_it_was_saved() {
     ];
     let clean = compile(&program, "-D N=2").unwrap().module.to_string();
     for variant in variants {
-        assert_eq!(compile(variant, "-D N=2").unwrap().module.to_string(), clean);
+        assert_eq!(
+            compile(variant, "-D N=2").unwrap().module.to_string(),
+            clean
+        );
     }
 }
 
@@ -132,6 +200,13 @@ fn source_builds_alike_however_it_was_saved() {
 fn a_string_keeps_bytes_that_are_not_utf8() {
     let translation = compile(b"constant char text[] = \"\xe9\x31\";", "").unwrap();
     let again = compile(&translation.preprocessed, "").unwrap();
-    let bytes = again.module.globals.values().next().unwrap().bytes.as_deref();
+    let bytes = again
+        .module
+        .globals
+        .values()
+        .next()
+        .unwrap()
+        .bytes
+        .as_deref();
     assert_eq!(bytes, Some(&b"\xe9\x31\0"[..]));
 }

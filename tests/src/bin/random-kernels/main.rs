@@ -68,7 +68,9 @@ fn main() -> ExitCode {
             Ok(())
         }
     };
-    result.map_err(|message| eprintln!("{message}")).map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
+    result
+        .map_err(|message| eprintln!("{message}"))
+        .map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
 }
 
 /// Runs every seed, and reports those whose outcome `judge` refuses. It is given their index.
@@ -101,28 +103,46 @@ fn run_all(
 
 fn check(arguments: &Arguments, file: &Path) -> Result<(), String> {
     let name = file.display();
-    let text = std::fs::read_to_string(file).map_err(|error| format!("cannot read {name}: {error}"))?;
+    let text =
+        std::fs::read_to_string(file).map_err(|error| format!("cannot read {name}: {error}"))?;
     let parse = |line: &str| {
         let (seed, checksum) = line.split_once(' ')?;
-        Some((seed.parse::<u64>().ok()?, u64::from_str_radix(checksum, 16).ok()?))
+        Some((
+            seed.parse::<u64>().ok()?,
+            u64::from_str_radix(checksum, 16).ok()?,
+        ))
     };
-    let rows = text.lines().map(|line| parse(line).ok_or(format!("{name}: '{line}' is not a seed and a checksum")));
+    let rows = text
+        .lines()
+        .map(|line| parse(line).ok_or(format!("{name}: '{line}' is not a seed and a checksum")));
     let (seeds, checksums): (Vec<_>, Vec<_>) = rows.collect::<Result<_, _>>()?;
     run_all(arguments, &seeds, |index, outcome| match outcome? {
         found if found == checksums[index] => Ok(()),
-        found => Err(format!("the checksum is {found:016x}, not {:016x}", checksums[index])),
+        found => Err(format!(
+            "the checksum is {found:016x}, not {:016x}",
+            checksums[index]
+        )),
     })
 }
 
 fn shrink(arguments: &Arguments, seed: u64, oracle: &Path) -> Result<(), String> {
-    let (mut tested, mut oracle) = (Worker::new(None, &arguments.options), Worker::new(Some(oracle), ""));
+    let (mut tested, mut oracle) = (
+        Worker::new(None, &arguments.options),
+        Worker::new(Some(oracle), ""),
+    );
     let lines = generate(seed);
     let first = tested.run(&lines);
     if first == oracle.run(&lines) {
         return Err(format!("the implementations agree on seed {seed}"));
     }
     // The start of a message tells one failure from another; its details change with the program.
-    let kind = |problem: &str| problem.chars().filter(|c| !c.is_ascii_digit()).take(40).collect::<String>();
+    let kind = |problem: &str| {
+        problem
+            .chars()
+            .filter(|c| !c.is_ascii_digit())
+            .take(40)
+            .collect::<String>()
+    };
     let reduced = reduce::reduce(lines, |lines| match (&first, tested.run(lines)) {
         (Err(first), Err(problem)) => kind(first) == kind(&problem),
         (Ok(_), Ok(found)) => oracle.run(lines).is_ok_and(|expected| expected != found),

@@ -6,7 +6,10 @@ use crate::generator::KEEP;
 
 pub fn reduce(mut lines: Vec<String>, mut fails: impl FnMut(&[String]) -> bool) -> Vec<String> {
     let mut try_without = |lines: &mut Vec<String>, is_removed: &dyn Fn(usize) -> bool| {
-        let kept = lines.iter().enumerate().filter(|(index, _)| !is_removed(*index));
+        let kept = lines
+            .iter()
+            .enumerate()
+            .filter(|(index, _)| !is_removed(*index));
         let kept: Vec<String> = kept.map(|(_, line)| line.clone()).collect();
         let still_fails = fails(&kept);
         if still_fails {
@@ -24,7 +27,10 @@ pub fn reduce(mut lines: Vec<String>, mut fails: impl FnMut(&[String]) -> bool) 
             let is_needed = is_kernel || (first == last && lines[first].ends_with(KEEP));
             if !is_needed && try_without(&mut lines, &|index| statement.contains(&index)) {
                 end = first;
-            } else if !is_needed && first < last && try_without(&mut lines, &|index| index == first || index == last) {
+            } else if !is_needed
+                && first < last
+                && try_without(&mut lines, &|index| index == first || index == last)
+            {
                 end = last - 1;
             } else {
                 end = last;

@@ -31,7 +31,10 @@ impl Worker {
         command.args(["serve", &format!("--options={options}")]);
         command.envs(icd.map(|icd| ("OCL_ICD_VENDORS", icd)));
         command.stdin(Stdio::piped()).stdout(Stdio::piped());
-        Self { command, child: None }
+        Self {
+            command,
+            child: None,
+        }
     }
 
     pub fn run(&mut self, lines: &[String]) -> Outcome {
@@ -40,7 +43,11 @@ impl Worker {
             let output = BufReader::new(child.stdout.take().expect("it is piped"));
             (child, output)
         });
-        let sent = write!(child.stdin.as_mut().expect("it is piped"), "{}\n\0", lines.join("\n"));
+        let sent = write!(
+            child.stdin.as_mut().expect("it is piped"),
+            "{}\n\0",
+            lines.join("\n")
+        );
         let mut answers = output.lines().map_while(Result::ok);
         match answers.find_map(|line| Some(line.strip_prefix(ANSWER)?.to_owned())) {
             Some(answer) if sent.is_ok() => u64::from_str_radix(&answer, 16).map_err(|_| answer),
@@ -85,7 +92,14 @@ fn checksum(session: &Session, source: &str, options: &str) -> Outcome {
     let input: Vec<u32> = (0..INPUT_WORDS).map(|_| random.u32(..)).collect();
     let (input, output) = (session.buffer(&input), session.zeroed::<u64>(WORK_ITEMS));
     let scratch = session.uninitialised::<u8>(SCRATCH_BYTES);
-    let launch = program.kernel("test").arg(&output).arg(&input).arg(&scratch);
+    let launch = program
+        .kernel("test")
+        .arg(&output)
+        .arg(&input)
+        .arg(&scratch);
     launch.local_size([GROUP_SIZE as usize]).run([WORK_ITEMS]);
-    Ok(output.read().iter().fold(0, |sum: u64, hash| sum.wrapping_mul(0x100_0000_01b3) ^ hash))
+    Ok(output
+        .read()
+        .iter()
+        .fold(0, |sum: u64, hash| sum.wrapping_mul(0x100_0000_01b3) ^ hash))
 }

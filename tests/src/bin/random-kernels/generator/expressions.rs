@@ -5,16 +5,29 @@ use super::Generator;
 use super::types::{Number, Type, UINT};
 
 const COMPARISONS: [&str; 6] = ["<", "<=", ">", ">=", "==", "!="];
-const BINARY_BUILT_INS: [&str; 8] = ["min", "max", "add_sat", "sub_sat", "hadd", "rhadd", "mul_hi", "rotate"];
+const BINARY_BUILT_INS: [&str; 8] = [
+    "min", "max", "add_sat", "sub_sat", "hadd", "rhadd", "mul_hi", "rotate",
+];
 
 impl Generator {
     pub fn literal(&mut self, ty: Number) -> String {
         if ty.lanes > 1 {
-            let lanes: Vec<_> = (0..ty.lanes).map(|_| self.literal(ty.with_lanes(1))).collect();
+            let lanes: Vec<_> = (0..ty.lanes)
+                .map(|_| self.literal(ty.with_lanes(1)))
+                .collect();
             return format!("({ty})({})", lanes.join(", "));
         }
         let (power, any) = (1u64 << self.random.u32(..ty.bits), self.random.u64(..));
-        let bits = self.pick(&[any, any, any % 8, any % 70, power, power - 1, u64::MAX, 1 << (ty.bits - 1)]);
+        let bits = self.pick(&[
+            any,
+            any,
+            any % 8,
+            any % 70,
+            power,
+            power - 1,
+            u64::MAX,
+            1 << (ty.bits - 1),
+        ]);
         format!("({ty}){:#x}UL", bits & u64::MAX >> (64 - ty.bits))
     }
 
@@ -23,7 +36,11 @@ impl Generator {
         let word = format!("(noise >> {})", self.random.u32(..60));
         match self.random.u32(..4) {
             0 => self.literal(ty),
-            _ if ty.lanes > 1 => format!("({ty})(({}){word}) ^ {}", ty.with_lanes(1), self.literal(ty)),
+            _ if ty.lanes > 1 => format!(
+                "({ty})(({}){word}) ^ {}",
+                ty.with_lanes(1),
+                self.literal(ty)
+            ),
             _ => format!("({ty}){word}"),
         }
     }
@@ -31,7 +48,10 @@ impl Generator {
     pub fn index(&mut self, length: u32, depth: u32) -> String {
         match self.random.u32(..4) {
             0 if depth > 0 => format!("{} % {length}u", self.value(UINT, depth - 1)),
-            1 if depth > 0 => format!("i{} % {length}", self.random.u32(..super::statements::DEEPEST)),
+            1 if depth > 0 => format!(
+                "i{} % {length}",
+                self.random.u32(..super::statements::DEEPEST)
+            ),
             _ => self.random.u32(..length).to_string(),
         }
     }
@@ -45,14 +65,31 @@ impl Generator {
         match self.random.u32(..10) {
             0..2 if depth > 0 => {
                 let operator = self.pick(&["&&", "||"]);
-                format!("({} {operator} {})", self.condition(depth - 1), self.condition(depth - 1))
+                format!(
+                    "({} {operator} {})",
+                    self.condition(depth - 1),
+                    self.condition(depth - 1)
+                )
             }
             2 if depth > 0 => {
                 let ty = self.vector_type().with_sign(true);
-                format!("{}({})", self.pick(&["any", "all", "!any"]), self.value(ty, depth - 1))
+                format!(
+                    "{}({})",
+                    self.pick(&["any", "all", "!any"]),
+                    self.value(ty, depth - 1)
+                )
             }
-            3..6 => format!("({} & {})", self.any_scalar(depth), 1 << self.random.u32(..7)),
-            _ => format!("({} {} {})", self.any_scalar(depth), self.pick(&COMPARISONS), self.any_scalar(depth)),
+            3..6 => format!(
+                "({} & {})",
+                self.any_scalar(depth),
+                1 << self.random.u32(..7)
+            ),
+            _ => format!(
+                "({} {} {})",
+                self.any_scalar(depth),
+                self.pick(&COMPARISONS),
+                self.any_scalar(depth)
+            ),
         }
     }
 
@@ -66,7 +103,11 @@ impl Generator {
             _ if ty.lanes > 1 => self.vector_form(ty, depth - 1),
             _ => self.scalar_form(ty, depth - 1),
         };
-        if ty.lanes > 1 { format!("({text})") } else { format!("(({ty})({text}))") }
+        if ty.lanes > 1 {
+            format!("({text})")
+        } else {
+            format!("(({ty})({text}))")
+        }
     }
 
     fn read(&mut self, ty: Number, depth: u32) -> String {
@@ -76,7 +117,9 @@ impl Generator {
             return format!("({ty})(({}){text})", ty.with_lanes(1));
         }
         if found.lanes != ty.lanes || self.chance(30) {
-            let lanes: String = (0..ty.lanes).map(|_| format!("{:x}", self.random.u32(..found.lanes))).collect();
+            let lanes: String = (0..ty.lanes)
+                .map(|_| format!("{:x}", self.random.u32(..found.lanes)))
+                .collect();
             text = format!("{text}.s{lanes}");
         }
         format!("convert_{ty}({text})")
@@ -93,15 +136,26 @@ impl Generator {
                     let unsigned = ty.with_sign(false);
                     return format!("as_{ty}(as_{unsigned}({a}) {operator} as_{unsigned}({b}))");
                 }
-                let wide = Number { bits: ty.bits.max(32), ..UINT };
+                let wide = Number {
+                    bits: ty.bits.max(32),
+                    ..UINT
+                };
                 format!("({wide}){a} {operator} ({wide}){b}")
             }
             5..8 => format!("{a} {} {b}", self.pick(&["&", "|", "^"])),
             8 => format!("{a} {} {b}", self.pick(&["<<", ">>"])),
-            9 => format!("{a} {} {}", self.pick(&["<<", ">>"]), self.random.u32(..ty.bits)),
+            9 => format!(
+                "{a} {} {}",
+                self.pick(&["<<", ">>"]),
+                self.random.u32(..ty.bits)
+            ),
             10 => {
                 let mask = (u64::MAX >> (66 - ty.bits)) >> self.random.u32(..ty.bits - 2);
-                let sign = if ty.is_signed && self.chance(30) { "-" } else { "" };
+                let sign = if ty.is_signed && self.chance(30) {
+                    "-"
+                } else {
+                    ""
+                };
                 let divisor = match self.chance(40) {
                     true => format!("({lane})({sign}{})", (self.random.u64(..) & mask) + 2),
                     false => format!("{sign}(({b} & ({lane}){mask}) + ({lane})2)"),
@@ -112,23 +166,29 @@ impl Generator {
             12 => format!("{}({a})", self.pick(&["~", "~", "clz", "popcount"])),
             13 => {
                 let source = self.scalar_type().with_lanes(ty.lanes);
-                format!("convert_{ty}{}({})", self.pick(&["", "_sat"]), self.value(source, depth))
+                format!(
+                    "convert_{ty}{}({})",
+                    self.pick(&["", "_sat"]),
+                    self.value(source, depth)
+                )
             }
             _ => format!("{}({a}, {b})", self.pick(&BINARY_BUILT_INS)),
         }
     }
 
     fn scalar_form(&mut self, ty: Number, depth: u32) -> String {
-        let is_bytes = |object: &super::types::Object| {
-            matches!(&object.ty, Type::Array(element, _) if matches!(**element, Type::Number(Number { lanes: 1, .. })))
-        };
+        let is_bytes = |object: &super::types::Object| matches!(&object.ty, Type::Array(element, _) if matches!(**element, Type::Number(Number { lanes: 1, .. })));
         match self.random.u32(..12) {
             0 => self.condition(depth),
             // Signed arithmetic that cannot overflow, which the compiler may assume.
             1 | 2 => {
-                let (wide, narrow) = self.pick(&[("int", "short"), ("int", "char"), ("long", "int")]);
+                let (wide, narrow) =
+                    self.pick(&[("int", "short"), ("int", "char"), ("long", "int")]);
                 let (a, b) = (self.any_scalar(depth), self.any_scalar(depth));
-                format!("({wide})({narrow}){a} {} ({narrow}){b}", self.pick(&["+", "-", "*"]))
+                format!(
+                    "({wide})({narrow}){a} {} ({narrow}){b}",
+                    self.pick(&["+", "-", "*"])
+                )
             }
             // Float arithmetic that is exact, fused or not.
             3 => {
@@ -139,15 +199,34 @@ impl Generator {
             5 => format!("in[{}]", self.index(super::INPUT_WORDS, depth + 1)),
             6 if ty.bits > 8 => {
                 let bits = self.pick(&[8, ty.bits / 2]);
-                format!("as_{ty}({})", self.value(Number { bits, lanes: ty.bits / bits, ..ty }, depth))
+                format!(
+                    "as_{ty}({})",
+                    self.value(
+                        Number {
+                            bits,
+                            lanes: ty.bits / bits,
+                            ..ty
+                        },
+                        depth
+                    )
+                )
             }
             7 => match self.find(is_bytes) {
-                Some(array) => format!("(({} uchar *){})[{}]", array.space, array.text, self.index(2, depth)),
+                Some(array) => format!(
+                    "(({} uchar *){})[{}]",
+                    array.space,
+                    array.text,
+                    self.index(2, depth)
+                ),
                 None => self.any_scalar(depth),
             },
             8 => {
                 let vector = self.vector_type();
-                format!("{}.s{:x}", self.value(vector, depth), self.random.u32(..vector.lanes))
+                format!(
+                    "{}.s{:x}",
+                    self.value(vector, depth),
+                    self.random.u32(..vector.lanes)
+                )
             }
             _ => self.any_scalar(depth),
         }
@@ -157,12 +236,29 @@ impl Generator {
         let mask = ty.with_sign(true);
         match self.random.u32(..7) {
             0 | 1 => {
-                let operator = if self.chance(20) { self.pick(&["&&", "||"]) } else { self.pick(&COMPARISONS) };
-                format!("as_{ty}({} {operator} {})", self.value(ty, depth), self.value(ty, depth))
+                let operator = if self.chance(20) {
+                    self.pick(&["&&", "||"])
+                } else {
+                    self.pick(&COMPARISONS)
+                };
+                format!(
+                    "as_{ty}({} {operator} {})",
+                    self.value(ty, depth),
+                    self.value(ty, depth)
+                )
             }
-            2 => format!("{} ? {} : {}", self.value(mask, depth), self.value(ty, depth), self.value(ty, depth)),
+            2 => format!(
+                "{} ? {} : {}",
+                self.value(mask, depth),
+                self.value(ty, depth),
+                self.value(ty, depth)
+            ),
             3 if ty.lanes != 3 && ty.bits > 8 && ty.lanes < 16 => {
-                let source = Number { bits: ty.bits / 2, lanes: ty.lanes * 2, ..ty };
+                let source = Number {
+                    bits: ty.bits / 2,
+                    lanes: ty.lanes * 2,
+                    ..ty
+                };
                 format!("as_{ty}({})", self.value(source, depth))
             }
             4 if ty.lanes != 3 && ty.lanes < 16 => {
@@ -171,7 +267,10 @@ impl Generator {
             }
             _ => {
                 let first = ty.lanes / 2;
-                let (a, b) = (self.value(ty.with_lanes(first), depth), self.value(ty.with_lanes(ty.lanes - first), depth));
+                let (a, b) = (
+                    self.value(ty.with_lanes(first), depth),
+                    self.value(ty.with_lanes(ty.lanes - first), depth),
+                );
                 format!("({ty})({a}, {b})")
             }
         }

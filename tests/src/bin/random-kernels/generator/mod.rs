@@ -90,7 +90,9 @@ impl Generator {
     }
 
     fn body(&mut self, variables: u32, statements: u32, position: Position) {
-        let counters: String = (0..DEEPEST).map(|level| format!(", i{level} = 0")).collect();
+        let counters: String = (0..DEEPEST)
+            .map(|level| format!(", i{level} = 0"))
+            .collect();
         self.line(format!("int fuel = 12{counters};"));
         self.line("ulong hash = 0;");
         for index in 0..variables {
@@ -99,9 +101,22 @@ impl Generator {
         }
         let owned = self.objects.clone();
         for index in 0..self.random.u32(..4) {
-            if let (Object { text, ty, space, is_addressable: true }, _) = self.leaf(0) {
-                self.line(format!("{space} {} = &{text};", ty.declare(&format!("*p{index}"))));
-                self.objects.push(Object::new(format!("(*p{index})"), ty, space));
+            if let (
+                Object {
+                    text,
+                    ty,
+                    space,
+                    is_addressable: true,
+                },
+                _,
+            ) = self.leaf(0)
+            {
+                self.line(format!(
+                    "{space} {} = &{text};",
+                    ty.declare(&format!("*p{index}"))
+                ));
+                self.objects
+                    .push(Object::new(format!("(*p{index})"), ty, space));
             }
         }
         self.budget = statements * 3;
@@ -123,37 +138,79 @@ impl Generator {
         self.objects.clear();
         for index in 0..self.random.u32(1..4) {
             let space = self.pick(&[None, None, Some("private"), Some("local"), Some("global")]);
-            let ty = if space.is_some() && self.chance(80) { shared.clone() } else { passable(self) };
-            let text = if space.is_some() { format!("(*a{index})") } else { format!("a{index}") };
+            let ty = if space.is_some() && self.chance(80) {
+                shared.clone()
+            } else {
+                passable(self)
+            };
+            let text = if space.is_some() {
+                format!("(*a{index})")
+            } else {
+                format!("a{index}")
+            };
             list += &format!(", {} {}", space.unwrap_or(""), ty.declare(&text));
-            self.objects.push(Object::new(text, ty.clone(), space.unwrap_or("private")));
+            self.objects
+                .push(Object::new(text, ty.clone(), space.unwrap_or("private")));
             parameters.push((ty, space));
         }
         self.line(format!("{}({list}) {{", result.declare(&name)));
         self.declare("result".into(), result.clone());
-        self.body(2, 4, Position { level: 2, may_return: true, ..Position::default() });
+        self.body(
+            2,
+            4,
+            Position {
+                level: 2,
+                may_return: true,
+                ..Position::default()
+            },
+        );
         self.objects = vec![Object::new("result", result.clone(), "private")];
         let (object, ty) = self.leaf(0);
-        self.line(format!("{} ^= ({})(hash % 251);", object.text, ty.with_lanes(1)));
+        self.line(format!(
+            "{} ^= ({})(hash % 251);",
+            object.text,
+            ty.with_lanes(1)
+        ));
         self.line(format!("return result; {KEEP}"));
         self.line("}");
-        self.functions.push(Function { name, result, parameters });
+        self.functions.push(Function {
+            name,
+            result,
+            parameters,
+        });
     }
 
     fn kernel(&mut self, shared: Type) {
         self.objects.clear();
-        self.line("kernel void test(global ulong *out, global const uint *in, global char *scratch) {");
+        self.line(
+            "kernel void test(global ulong *out, global const uint *in, global char *scratch) {",
+        );
         self.line("size_t id = get_global_id(0), lane = get_local_id(0);");
         self.line("ulong noise = upsample(in[id], in[id + 32]);");
-        self.line(format!("local {};", shared.declare(&format!("shared[{GROUP_SIZE}]"))));
-        self.line(format!("global {} = (global void *)scratch;", shared.declare("*ours")));
+        self.line(format!(
+            "local {};",
+            shared.declare(&format!("shared[{GROUP_SIZE}]"))
+        ));
+        self.line(format!(
+            "global {} = (global void *)scratch;",
+            shared.declare("*ours")
+        ));
         self.line(format!("ours += id - lane; {KEEP}"));
         self.declare("copy".into(), shared.clone());
         self.line(format!("shared[lane] = copy; ours[lane] = copy; {KEEP}"));
-        self.objects.push(Object::new("shared[lane]", shared.clone(), "local"));
-        self.objects.push(Object::new("ours[lane]", shared, "global"));
+        self.objects
+            .push(Object::new("shared[lane]", shared.clone(), "local"));
+        self.objects
+            .push(Object::new("ours[lane]", shared, "global"));
         let statements = self.random.u32(4..14);
-        self.body(6, statements, Position { is_uniform: true, ..Position::default() });
+        self.body(
+            6,
+            statements,
+            Position {
+                is_uniform: true,
+                ..Position::default()
+            },
+        );
         self.line(format!("out[id] = hash; {KEEP}"));
         self.line("}");
     }

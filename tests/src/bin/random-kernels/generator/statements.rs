@@ -48,38 +48,83 @@ impl Generator {
     fn block(&mut self, head: String, tail: &str, position: Position) {
         let count = self.random.u32(1..5);
         self.line(head + " {");
-        self.statements(count, Position { level: position.level + 1, ..position });
+        self.statements(
+            count,
+            Position {
+                level: position.level + 1,
+                ..position
+            },
+        );
         self.line(format!("}}{tail}"));
     }
 
     fn compound(&mut self, position: Position) {
         let counter = format!("i{}", position.level);
-        let divergent = Position { is_uniform: false, ..position };
-        let in_loop = Position { may_break: true, may_continue: true, ..divergent };
+        let divergent = Position {
+            is_uniform: false,
+            ..position
+        };
+        let in_loop = Position {
+            may_break: true,
+            may_continue: true,
+            ..divergent
+        };
         let (trips, condition) = (self.random.u32(2..6), self.condition(1));
         let hint = self.pick(&["", "", "", "_Pragma(\"unroll\") ", "_Pragma(\"nounroll\") "]);
         match self.random.u32(..14) {
             0 | 1 if position.is_uniform => {
                 let limit = self.pick(&["3", "2 + (int)get_group_id(0)"]);
-                self.block(format!("for ({counter} = 0; {counter} < {limit}; {counter}++)"), "", position);
+                self.block(
+                    format!("for ({counter} = 0; {counter} < {limit}; {counter}++)"),
+                    "",
+                    position,
+                );
             }
-            2 if position.is_uniform => self.block(format!("if (get_group_id(0) == {})", trips % 2), "", position),
+            2 if position.is_uniform => self.block(
+                format!("if (get_group_id(0) == {})", trips % 2),
+                "",
+                position,
+            ),
             3 | 4 if position.region.is_none() => {
                 self.regions += 1;
                 self.placed_labels = 0;
                 let region = self.regions;
-                self.statements(trips + 2, Position { region: Some(region), ..divergent });
+                self.statements(
+                    trips + 2,
+                    Position {
+                        region: Some(region),
+                        ..divergent
+                    },
+                );
                 while self.placed_labels < LABELS_PER_REGION {
                     self.place_label(region);
                 }
             }
             5 | 6 => {
-                let limit = if self.chance(50) { trips.to_string() } else { format!("(int)({} % 6)", self.value(UINT, 1)) };
-                self.block(format!("{hint}for ({counter} = 0; {counter} < {limit}; {counter}++)"), "", in_loop);
+                let limit = if self.chance(50) {
+                    trips.to_string()
+                } else {
+                    format!("(int)({} % 6)", self.value(UINT, 1))
+                };
+                self.block(
+                    format!("{hint}for ({counter} = 0; {counter} < {limit}; {counter}++)"),
+                    "",
+                    in_loop,
+                );
             }
             7 => self.block(format!("while ({condition} && fuel-- > 0)"), "", in_loop),
-            8 => self.block("do".into(), &format!(" while (fuel-- > 0 && {condition});"), in_loop),
-            9 => self.switch(trips, Position { may_break: true, ..divergent }),
+            8 => self.block(
+                "do".into(),
+                &format!(" while (fuel-- > 0 && {condition});"),
+                in_loop,
+            ),
+            9 => self.switch(
+                trips,
+                Position {
+                    may_break: true,
+                    ..divergent
+                },
+            ),
             _ => {
                 self.block(format!("if ({condition})"), "", divergent);
                 if self.chance(40) {
@@ -111,7 +156,9 @@ impl Generator {
         let condition = self.condition(1);
         let label = self.random.u32(..LABELS_PER_REGION);
         let line = match (self.random.u32(..6), position.region) {
-            (0..4, Some(region)) => format!("if ({condition} && fuel-- > 0) goto label{region}_{label};"),
+            (0..4, Some(region)) => {
+                format!("if ({condition} && fuel-- > 0) goto label{region}_{label};")
+            }
             (0 | 1 | 4, _) if position.may_break => format!("if ({condition}) break;"),
             (2 | 3, _) if position.may_continue => format!("if ({condition}) continue;"),
             (5, _) if position.may_return => format!("if ({condition}) return result;"),
@@ -122,10 +169,15 @@ impl Generator {
 
     /// Reads what another work-item of the group has written.
     fn exchange(&mut self) {
-        let (array, fence) = self.pick(&[("shared", "CLK_LOCAL_MEM_FENCE"), ("ours", "CLK_GLOBAL_MEM_FENCE")]);
+        let (array, fence) = self.pick(&[
+            ("shared", "CLK_LOCAL_MEM_FENCE"),
+            ("ours", "CLK_GLOBAL_MEM_FENCE"),
+        ]);
         let distance = self.random.u32(1..GROUP_SIZE);
         let other = format!("{array}[(get_local_id(0) + {distance}) % {GROUP_SIZE}]");
-        self.line(format!("barrier({fence}); copy = {other}; barrier({fence});"));
+        self.line(format!(
+            "barrier({fence}); copy = {other}; barrier({fence});"
+        ));
     }
 
     fn assignment(&mut self) {
@@ -137,12 +189,19 @@ impl Generator {
             text = format!("{text}.s{}", lanes[..ty.lanes as usize].concat());
         }
         let may_wrap = !ty.is_signed || (ty.bits < 32 && ty.lanes == 1);
-        let depth = if ty.lanes > 4 { 1 } else { self.random.u32(1..4) };
+        let depth = if ty.lanes > 4 {
+            1
+        } else {
+            self.random.u32(1..4)
+        };
         let value = self.value(ty, depth);
         let line = match self.random.u32(..10) {
             0 if may_wrap => format!("{text}{};", self.pick(&["++", "--"])),
             1..4 if may_wrap => format!("{text} {}= {value};", self.pick(&["+", "-"])),
-            1..6 => format!("{text} {}= {value};", self.pick(&["^", "^", "^", "|", ">>"])),
+            1..6 => format!(
+                "{text} {}= {value};",
+                self.pick(&["^", "^", "^", "|", ">>"])
+            ),
             6 if ty.lanes == 1 => format!("MIX({value});"),
             _ => format!("{text} = {value};"),
         };
@@ -153,38 +212,68 @@ impl Generator {
         let Some(target) = self.find(|object| matches!(object.ty, Type::Record(_))) else {
             return self.assignment();
         };
-        let sources = [(); 2].map(|()| self.find(|object| object.ty == target.ty).unwrap_or(target.clone()).text);
+        let sources = [(); 2].map(|()| {
+            self.find(|object| object.ty == target.ty)
+                .unwrap_or(target.clone())
+                .text
+        });
         let line = match self.chance(30) {
-            true => format!("{} = {} ? {} : {};", target.text, self.condition(1), sources[0], sources[1]),
+            true => format!(
+                "{} = {} ? {} : {};",
+                target.text,
+                self.condition(1),
+                sources[0],
+                sources[1]
+            ),
             false => format!("{} = {};", target.text, sources[0]),
         };
         self.line(line);
     }
 
     pub fn address(&mut self, ty: &Type, space: &str) -> Option<String> {
-        let object = self.find(|object| object.is_addressable && object.ty == *ty && object.space == space)?;
+        let object =
+            self.find(|object| object.is_addressable && object.ty == *ty && object.space == space)?;
         Some(format!("&{}", object.text))
     }
 
     fn pointer_statement(&mut self) {
         let is_numbers = |object: &Object| {
-            let Type::Array(element, _) = &object.ty else { return false };
+            let Type::Array(element, _) = &object.ty else {
+                return false;
+            };
             object.is_addressable && matches!(**element, Type::Number(Number { lanes: 1, .. }))
         };
-        let pointers: Vec<_> = self.objects.iter().filter(|object| object.text.starts_with("(*p")).cloned().collect();
+        let pointers: Vec<_> = self
+            .objects
+            .iter()
+            .filter(|object| object.text.starts_with("(*p"))
+            .cloned()
+            .collect();
         if let Some(pointee) = self.random.choice(pointers)
             && self.chance(65)
             && let [Some(a), Some(b)] = [(); 2].map(|()| self.address(&pointee.ty, pointee.space))
         {
-            let (pointer, condition) = (pointee.text.trim_matches(['(', '*', ')']), self.condition(1));
+            let (pointer, condition) = (
+                pointee.text.trim_matches(['(', '*', ')']),
+                self.condition(1),
+            );
             return self.line(format!("{pointer} = {condition} ? {a} : {b};"));
         }
-        let Some(Object { text, ty: Type::Array(element, length), space, .. }) = self.find(is_numbers) else {
+        let Some(Object {
+            text,
+            ty: Type::Array(element, length),
+            space,
+            ..
+        }) = self.find(is_numbers)
+        else {
             return self.assignment();
         };
         let value = self.any_scalar(1);
         let line = match self.chance(50) {
-            true => format!("(({space} uchar *){text})[{}] = {value};", self.index(length, 2)),
+            true => format!(
+                "(({space} uchar *){text})[{}] = {value};",
+                self.index(length, 2)
+            ),
             false => {
                 let cursor = element.declare(&format!("*at = {text}, *end = at + {length}"));
                 format!("for ({space} {cursor}; at < end; at++) *at ^= {value};")
@@ -202,14 +291,24 @@ impl Generator {
             let argument = match (ty, space) {
                 (_, Some(space)) => self.address(ty, space),
                 (Type::Number(number), None) => Some(self.value(*number, 1)),
-                _ => self.find(|object| object.ty == *ty).map(|object| object.text),
+                _ => self
+                    .find(|object| object.ty == *ty)
+                    .map(|object| object.text),
             };
-            let Some(argument) = argument else { return self.assignment() };
+            let Some(argument) = argument else {
+                return self.assignment();
+            };
             arguments.push(argument);
         }
         let target = self.find(|object| object.ty == function.result);
-        let store = target.map(|target| format!(" {} = returned;", target.text)).unwrap_or_default();
+        let store = target
+            .map(|target| format!(" {} = returned;", target.text))
+            .unwrap_or_default();
         let declaration = function.result.declare("returned");
-        self.line(format!("{{ {declaration} = {}({});{store} }}", function.name, arguments.join(", ")));
+        self.line(format!(
+            "{{ {declaration} = {}({});{store} }}",
+            function.name,
+            arguments.join(", ")
+        ));
     }
 }

@@ -11,7 +11,11 @@ pub struct Number {
     pub lanes: u32,
 }
 
-pub const UINT: Number = Number { bits: 32, is_signed: false, lanes: 1 };
+pub const UINT: Number = Number {
+    bits: 32,
+    is_signed: false,
+    lanes: 1,
+};
 
 impl Number {
     pub fn with_lanes(self, lanes: u32) -> Self {
@@ -27,7 +31,11 @@ impl Display for Number {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         let sign = if self.is_signed { "" } else { "u" };
         let name = ["char", "short", "int", "long"][self.bits.ilog2() as usize - 3];
-        let lanes = if self.lanes > 1 { self.lanes.to_string() } else { String::new() };
+        let lanes = if self.lanes > 1 {
+            self.lanes.to_string()
+        } else {
+            String::new()
+        };
         write!(formatter, "{sign}{name}{lanes}")
     }
 }
@@ -70,30 +78,47 @@ pub struct Object {
 
 impl Object {
     pub fn new(text: impl Into<String>, ty: Type, space: &'static str) -> Self {
-        Self { text: text.into(), ty, space, is_addressable: true }
+        Self {
+            text: text.into(),
+            ty,
+            space,
+            is_addressable: true,
+        }
     }
 }
 
 impl Generator {
     pub fn scalar_type(&mut self) -> Number {
-        Number { bits: self.pick(&[8, 16, 32, 32, 64]), is_signed: self.random.bool(), lanes: 1 }
+        Number {
+            bits: self.pick(&[8, 16, 32, 32, 64]),
+            is_signed: self.random.bool(),
+            lanes: 1,
+        }
     }
 
     pub fn vector_type(&mut self) -> Number {
-        self.scalar_type().with_lanes(self.pick(&[2, 2, 2, 3, 3, 4, 4, 4, 4, 8, 16]))
+        self.scalar_type()
+            .with_lanes(self.pick(&[2, 2, 2, 3, 3, 4, 4, 4, 4, 8, 16]))
     }
 
     pub fn any_type(&mut self) -> Type {
         match self.random.u32(..10) {
             0..5 => Type::Number(self.scalar_type()),
             5 => Type::Number(self.vector_type()),
-            6..8 if !self.records.is_empty() => Type::Record(self.random.usize(..self.records.len())),
+            6..8 if !self.records.is_empty() => {
+                Type::Record(self.random.usize(..self.records.len()))
+            }
             _ => {
                 let element = match self.random.u32(..6) {
                     0 => Type::Number(self.scalar_type().with_lanes(self.pick(&[2, 3, 4]))),
                     1 => Type::Array(Box::new(Type::Number(self.scalar_type())), 2),
                     2 if !self.records.is_empty() => Type::Record(0),
-                    _ => return Type::Array(Box::new(Type::Number(self.scalar_type())), self.random.u32(2..9)),
+                    _ => {
+                        return Type::Array(
+                            Box::new(Type::Number(self.scalar_type())),
+                            self.random.u32(2..9),
+                        );
+                    }
                 };
                 Type::Array(Box::new(element), self.random.u32(2..4))
             }
@@ -104,14 +129,33 @@ impl Generator {
         let is_union = self.chance(30);
         let is_packed = !is_union && self.chance(15);
         let members: Vec<Type> = (0..self.random.u32(2..5))
-            .map(|_| if is_union { self.union_member() } else { self.any_type() })
+            .map(|_| {
+                if is_union {
+                    self.union_member()
+                } else {
+                    self.any_type()
+                }
+            })
             .collect();
-        let names = members.iter().enumerate().map(|(index, ty)| ty.declare(&format!("m{index}")) + "; ");
+        let names = members
+            .iter()
+            .enumerate()
+            .map(|(index, ty)| ty.declare(&format!("m{index}")) + "; ");
         let keyword = if is_union { "union" } else { "struct" };
-        let attribute = if is_packed { " __attribute__((packed))" } else { "" };
+        let attribute = if is_packed {
+            " __attribute__((packed))"
+        } else {
+            ""
+        };
         let (names, index) = (names.collect::<String>(), self.records.len());
-        self.line(format!("typedef {keyword}{attribute} {{ {names}}} R{index};"));
-        self.records.push(Record { is_union, is_packed, members });
+        self.line(format!(
+            "typedef {keyword}{attribute} {{ {names}}} R{index};"
+        ));
+        self.records.push(Record {
+            is_union,
+            is_packed,
+            members,
+        });
     }
 
     fn union_member(&mut self) -> Type {
@@ -127,15 +171,28 @@ impl Generator {
     pub fn part(&mut self, whole: &Object, depth: u32) -> Option<Object> {
         let (suffix, ty, is_plain) = match whole.ty {
             Type::Number(_) => return None,
-            Type::Array(ref element, length) => (format!("[{}]", self.index(length, depth)), (**element).clone(), true),
+            Type::Array(ref element, length) => (
+                format!("[{}]", self.index(length, depth)),
+                (**element).clone(),
+                true,
+            ),
             Type::Record(index) => {
                 let record = &self.records[index];
                 let member = self.random.usize(..record.members.len());
-                (format!(".m{member}"), record.members[member].clone(), !record.is_union && !record.is_packed)
+                (
+                    format!(".m{member}"),
+                    record.members[member].clone(),
+                    !record.is_union && !record.is_packed,
+                )
             }
         };
         let text = format!("{}{suffix}", whole.text);
-        Some(Object { text, ty, space: whole.space, is_addressable: whole.is_addressable && is_plain })
+        Some(Object {
+            text,
+            ty,
+            space: whole.space,
+            is_addressable: whole.is_addressable && is_plain,
+        })
     }
 
     /// Any scalar or vector in scope.
@@ -165,11 +222,20 @@ impl Generator {
             Type::Number(number) if is_constant => return self.literal(number),
             Type::Number(number) => return self.input(number),
             Type::Array(ref element, length) => vec![(**element).clone(); length as usize],
-            Type::Record(index) if self.records[index].is_union => self.records[index].members[..1].to_vec(),
+            Type::Record(index) if self.records[index].is_union => {
+                self.records[index].members[..1].to_vec()
+            }
             Type::Record(index) => self.records[index].members.clone(),
         };
-        let count = if self.chance(25) { self.random.usize(1..=members.len()) } else { members.len() };
-        let items: Vec<_> = members[..count].iter().map(|member| self.initializer(member, is_constant)).collect();
+        let count = if self.chance(25) {
+            self.random.usize(1..=members.len())
+        } else {
+            members.len()
+        };
+        let items: Vec<_> = members[..count]
+            .iter()
+            .map(|member| self.initializer(member, is_constant))
+            .collect();
         format!("{{ {} }}", items.join(", "))
     }
 
@@ -177,16 +243,25 @@ impl Generator {
     pub fn digest(&mut self, text: &str, ty: &Type, level: u32) -> String {
         match *ty {
             Type::Number(Number { lanes: 1, .. }) => format!("MIX({text}); "),
-            Type::Number(number) => (0..number.lanes).map(|lane| format!("MIX({text}.s{lane:x}); ")).collect(),
+            Type::Number(number) => (0..number.lanes)
+                .map(|lane| format!("MIX({text}.s{lane:x}); "))
+                .collect(),
             Type::Array(ref element, length) => {
                 let body = self.digest(&format!("{text}[d{level}]"), element, level + 1);
                 format!("for (int d{level} = 0; d{level} < {length}; d{level}++) {{ {body}}} ")
             }
             Type::Record(index) => {
                 let record = &self.records[index];
-                let members = record.members[..if record.is_union { 1 } else { record.members.len() }].to_vec();
+                let members = record.members[..if record.is_union {
+                    1
+                } else {
+                    record.members.len()
+                }]
+                    .to_vec();
                 let members = members.iter().enumerate();
-                members.map(|(index, member)| self.digest(&format!("{text}.m{index}"), member, level)).collect()
+                members
+                    .map(|(index, member)| self.digest(&format!("{text}.m{index}"), member, level))
+                    .collect()
             }
         }
     }
