@@ -158,14 +158,18 @@ def fits(form: Format) -> Iterator[Fit]:
         lambda x: 2,
         2,
     )
+
+    def stirling_rest(x: Real) -> Real:
+        return mp.loggamma(x) - (x - 0.5) * mp.log(x) + x - mp.log(2 * mp.pi) / 2
+
     yield Fit(
         "stirling",
-        "gamma(x) = x^(x - 1/2) exp(-x) P(1 / x)",
+        "log gamma(x) = (x - 1/2) log(x) - x + log(2 pi) / 2 + P(1 / x^2) / x",
         0,
-        0.125,
-        lambda t: mp.exp(mp.loggamma(1 / t) + (1 / t - 0.5) * mp.log(t) + 1 / t),
-        lambda t: 0.4,
-        1,
+        0.16,
+        lambda z: stirling_rest(1 / mp.sqrt(z)) / mp.sqrt(z),
+        mp.sqrt,
+        0.5,
     )
 
 
@@ -204,7 +208,8 @@ def polynomial(form: Format, fit: Fit) -> Iterator[str]:
             break
 
     yield ""
-    yield f"// {fit.meaning}, on [{fit.low:g}, {fit.high:g}], within {float(error):.3f} roundings."
+    yield f"// {fit.meaning}"
+    yield f"// P is within {float(error):.3f} roundings on [{fit.low:g}, {fit.high:g}]."
     yield f"{form.name} __{fit.name}_polynomial({form.name} x)"
     yield "{"
     yield f"    {form.name} sum = {form.literal(coefficients[0])};"
@@ -221,6 +226,8 @@ def constants(form: Format) -> Iterator[str]:
         (1 / mp.pi, ["1_PI"]),
         (mp.pi / 180, ["RADIANS"]),
         (180 / mp.pi, ["DEGREES"]),
+        (mp.sqrt(2 * mp.pi), ["SQRT_2PI"]),
+        (mp.log(2 * mp.pi) / 2, ["LOG_SQRT_2PI"]),
         (mp.sqrt(0.5), ["SQRT1_2"]),
         (mp.mpf(2) / 3, ["TWO_THIRDS", "TWO_THIRDS_LOW"]),
         (mp.ln2, ["LN2"]),

@@ -7,12 +7,22 @@ int F(T x, T y) { return x OPERATOR y; }
 #family F:OPERATOR in comparisons, T in floats, N in vectors
 In F(Tn x, Tn y) { return x OPERATOR y; }
 
-// Classes are read from the bits, which no option and no driver can optimise away.
 #family T in floats
 U __magnitude_bits(T x) { return as_##U(x) & ~T_SIGN_BIT; }
-int isnan(T x) { return __magnitude_bits(x) > T_INFINITY_BITS; }
-int isinf(T x) { return __magnitude_bits(x) == T_INFINITY_BITS; }
-int isfinite(T x) { return __magnitude_bits(x) < T_INFINITY_BITS; }
+
+// A driver that has not promised otherwise may assume that numbers are finite, so it gets bits.
+#family F:OPERATOR:TEST in isnan:>:x!=x isinf:==:fabs(x)==INFINITY isfinite:<:fabs(x)<INFINITY, \
+    T in floats
+int F(T x)
+{
+#if T_KEEPS_SPECIALS && !FINITE && !RELAXED
+    return TEST;
+#else
+    return __magnitude_bits(x) OPERATOR T_INFINITY_BITS;
+#endif
+}
+
+#family T in floats
 int isnormal(T x) { return isfinite(x) & (__magnitude_bits(x) >> T_FRACTION_BITS != 0); }
 int signbit(T x) { return as_##I(x) < 0; }
 int islessgreater(T x, T y) { return x < y | x > y; }

@@ -115,6 +115,7 @@ impl Library {
             "VERSION" => return Some(options.version),
             "SUB_GROUP_SIZE" => return Some(target.sub_group_size),
             "MAX_WORK_GROUP_SIZE" => return Some(target.max_work_group_size),
+            "SOFTWARE" => target.software,
             "FP16" => target.float16.native,
             "FP64" => target.has_double(),
             "IMAGES" => target.images,
@@ -149,6 +150,7 @@ impl Library {
         Some(match fact {
             "NATIVE" => support.native,
             "ROUNDS_TO_EVEN" => support.round_to_even,
+            "KEEPS_SPECIALS" => support.preserve_specials,
             "DENORMALS" => support.denormals,
             "FUSED" => support.fused,
             "EXACT_DIVIDE" => support.exact_divide,

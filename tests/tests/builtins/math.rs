@@ -208,6 +208,19 @@ fn tanpi(operands: Operands) -> f64 {
     }
 }
 
+/// Doubles whose square roots are nearly halfway between two others: the squares of the 54-bit
+/// numbers that end, modulo 2^54, in a small rest.
+fn hardest_squares() -> impl Iterator<Item = f64> {
+    (-32..32_i128).flat_map(|eighth| {
+        let lift = |root: i128, bit: u32| match (root * root - (8 * eighth + 1)) >> bit & 1 {
+            0 => root,
+            _ => root + (1 << (bit - 1)),
+        };
+        let root = (3..54).fold(1, lift);
+        [(1 << 53) + root, (1 << 54) - root].map(|halfway| (halfway * halfway) as f64)
+    })
+}
+
 fn inputs(format: Float) -> Vec<Input> {
     let mut random = Rng::with_seed(1);
     let specials = format.specials();
@@ -217,6 +230,9 @@ fn inputs(format: Float) -> Vec<Input> {
             let z = specials[random.usize(..specials.len())];
             inputs.push([x, y, z, random.i64(-4..=4) as u64]);
         }
+    }
+    if format == DOUBLE {
+        inputs.extend(hardest_squares().map(|x| [x.to_bits(); 4]));
     }
     for index in 0..sample_count() {
         let [x, mut y, z] = [(); 3].map(|()| format.sample(&mut random));

@@ -74,25 +74,32 @@ T ldexp(T x, int exponent)
     return x * __power_of_two_##T(first) * __power_of_two_##T(middle) * __power_of_two_##T(last);
 }
 
+// The exponent field of x, which is first scaled by 2^*scale if it is denormal.
+int __normalised_field(private T *x, private int *scale)
+{
+    bool denormal = fabs(*x) < T_MIN;
+    *x = denormal ? *x * 0x1p64f : *x;
+    *scale = denormal ? 64 : 0;
+    return (uint)(as_##U(*x) >> T_FRACTION_BITS) & (2 * T_BIAS + 1);
+}
+
 T __frexp(T x, private int *exponent)
 {
-    int scale;
-    U significand = __unpack(as_##U(x), &scale);
-    bool ordinary = isfinite(x) & significand != 0;
-    *exponent = ordinary ? scale + T_MANT_DIG : 0;
-    U bits = significand + ((U)(T_BIAS - 2) << T_FRACTION_BITS) | as_##U(x) & T_SIGN_BIT;
-    return ordinary ? as_##T(bits) : x;
+    int scale, field = __normalised_field(&x, &scale);
+    bool ordinary = (uint)(field - 1) < 2 * T_BIAS;
+    *exponent = ordinary ? field - scale - (T_BIAS - 1) : 0;
+    return as_##T(as_##U(x) - ((U)(ordinary ? field - (T_BIAS - 1) : 0) << T_FRACTION_BITS));
 }
 
 int ilogb(T x)
 {
-    int scale;
-    U significand = __unpack(as_##U(x), &scale);
-    return !isfinite(x) ? INT_MAX : significand ? scale + T_FRACTION_BITS : FP_ILOGB0;
+    int scale, field = __normalised_field(&x, &scale);
+    return field > 2 * T_BIAS ? INT_MAX : field ? field - scale - T_BIAS : FP_ILOGB0;
 }
 
 T logb(T x)
 {
-    int exponent = ilogb(x);
-    return exponent == INT_MAX ? fabs(x) : exponent == FP_ILOGB0 ? (T)-INFINITY : (T)exponent;
+    int scale, field = __normalised_field(&x, &scale);
+    T exponent = field ? (float)(field - scale - T_BIAS) : -INFINITY;
+    return field > 2 * T_BIAS ? fabs(x) : exponent;
 }

@@ -6,6 +6,8 @@
 #define __FLT_1_PI (0x1.45f306p-2f)
 #define __FLT_RADIANS (0x1.1df46ap-6f)
 #define __FLT_DEGREES (0x1.ca5dc2p+5f)
+#define __FLT_SQRT_2PI (0x1.40d932p+1f)
+#define __FLT_LOG_SQRT_2PI (0x1.d67f1cp-1f)
 #define __FLT_SQRT1_2 (0x1.6a09e6p-1f)
 #define __FLT_TWO_THIRDS (0x1.555556p-1f)
 #define __FLT_TWO_THIRDS_LOW (-0x1.555556p-26f)
@@ -32,7 +34,8 @@ uint __two_over_pi_float(uint index)
     return words[index];
 }
 
-// sin(x) = x + x^3 P(x^2), on [0, 0.64], within 0.074 roundings.
+// sin(x) = x + x^3 P(x^2)
+// P is within 0.074 roundings on [0, 0.64].
 float __sin_polynomial(float x)
 {
     float sum = -0x1.99024ep-13f;
@@ -41,7 +44,8 @@ float __sin_polynomial(float x)
     return sum;
 }
 
-// tan(x) = x + x^3 P(x^2), on [0, 0.64], within 0.399 roundings.
+// tan(x) = x + x^3 P(x^2)
+// P is within 0.399 roundings on [0, 0.64].
 float __tan_polynomial(float x)
 {
     float sum = 0x1.4040a6p-7f;
@@ -53,7 +57,8 @@ float __tan_polynomial(float x)
     return sum;
 }
 
-// asin(x) = x + x^3 P(x^2), on [0, 0.316406], within 0.420 roundings.
+// asin(x) = x + x^3 P(x^2)
+// P is within 0.420 roundings on [0, 0.316406].
 float __asin_polynomial(float x)
 {
     float sum = 0x1.a36c0cp-5f;
@@ -64,7 +69,8 @@ float __asin_polynomial(float x)
     return sum;
 }
 
-// atan(x) = x + x^3 P(x^2), on [0, 1], within 0.280 roundings.
+// atan(x) = x + x^3 P(x^2)
+// P is within 0.280 roundings on [0, 1].
 float __atan_polynomial(float x)
 {
     float sum = 0x1.7ed446p-9f;
@@ -78,7 +84,8 @@ float __atan_polynomial(float x)
     return sum;
 }
 
-// sinh(x) = x + x^3 P(x^2), on [0, 1], within 0.396 roundings.
+// sinh(x) = x + x^3 P(x^2)
+// P is within 0.396 roundings on [0, 1].
 float __sinh_polynomial(float x)
 {
     float sum = 0x1.ab3c62p-13f;
@@ -87,7 +94,8 @@ float __sinh_polynomial(float x)
     return sum;
 }
 
-// tanh(x) = x + x^3 P(x^2), on [0, 0.390625], within 0.074 roundings.
+// tanh(x) = x + x^3 P(x^2)
+// P is within 0.074 roundings on [0, 0.390625].
 float __tanh_polynomial(float x)
 {
     float sum = -0x1.75e202p-8f;
@@ -98,7 +106,8 @@ float __tanh_polynomial(float x)
     return sum;
 }
 
-// cos(x) = 1 + x^2 P(x^2), on [0, 0.64], within 0.751 roundings.
+// cos(x) = 1 + x^2 P(x^2)
+// P is within 0.751 roundings on [0, 0.64].
 float __cos_polynomial(float x)
 {
     float sum = -0x1.64019p-10f;
@@ -107,7 +116,8 @@ float __cos_polynomial(float x)
     return sum;
 }
 
-// exp(x) = 1 + x + x^2 P(x), on [-0.35, 0.35], within 0.055 roundings.
+// exp(x) = 1 + x + x^2 P(x)
+// P is within 0.055 roundings on [-0.35, 0.35].
 float __exp_polynomial(float x)
 {
     float sum = 0x1.6a1aecp-10f;
@@ -118,7 +128,8 @@ float __exp_polynomial(float x)
     return sum;
 }
 
-// exp(x) = 1 + x + x^2 P(x), on [-0.41, 0.41], within 0.013 roundings.
+// exp(x) = 1 + x + x^2 P(x)
+// P is within 0.013 roundings on [-0.41, 0.41].
 float __expm1_polynomial(float x)
 {
     float sum = 0x1.a0374ep-13f;
@@ -130,7 +141,8 @@ float __expm1_polynomial(float x)
     return sum;
 }
 
-// log(1 + x) = x + x^2 P(x), on [-0.2929, 0.4143], within 0.069 roundings.
+// log(1 + x) = x + x^2 P(x)
+// P is within 0.069 roundings on [-0.2929, 0.4143].
 float __log_polynomial(float x)
 {
     float sum = -0x1.3817b6p-4f;
@@ -145,7 +157,8 @@ float __log_polynomial(float x)
     return sum;
 }
 
-// 2 atanh(x) = 2 x + 2/3 x^3 + x^5 P(x^2), on [0, 0.0295], within 0.028 roundings.
+// 2 atanh(x) = 2 x + 2/3 x^3 + x^5 P(x^2)
+// P is within 0.028 roundings on [0, 0.0295].
 float __extended_log_polynomial(float x)
 {
     float sum = 0x1.2f5abep-2f;
@@ -153,7 +166,8 @@ float __extended_log_polynomial(float x)
     return sum;
 }
 
-// erf(x) = x P(x^2), on [0, 1], within 0.663 roundings.
+// erf(x) = x P(x^2)
+// P is within 0.663 roundings on [0, 1].
 float __erf_polynomial(float x)
 {
     float sum = -0x1.273fdp-11f;
@@ -165,7 +179,8 @@ float __erf_polynomial(float x)
     return sum;
 }
 
-// erfc(1 + x) = exp(P(x)), on [0, 2.875], within 3.149 roundings.
+// erfc(1 + x) = exp(P(x))
+// P is within 3.149 roundings on [0, 2.875].
 float __log_erfc_polynomial(float x)
 {
     float sum = 0x1.893978p-8f;
@@ -176,7 +191,8 @@ float __log_erfc_polynomial(float x)
     return sum;
 }
 
-// erfc(x) = exp(-x^2) P((x - 3) / (x + 3)) / (x + 3), on [-1, 0.55], within 2.183 roundings.
+// erfc(x) = exp(-x^2) P((x - 3) / (x + 3)) / (x + 3)
+// P is within 2.183 roundings on [-1, 0.55].
 float __erfc_polynomial(float x)
 {
     float sum = 0x1.80547ap-9f;
@@ -190,7 +206,8 @@ float __erfc_polynomial(float x)
     return sum;
 }
 
-// 1 / gamma(1 + x) = 1 + x P(x), on [-0.5, 0.5], within 0.238 roundings.
+// 1 / gamma(1 + x) = 1 + x P(x)
+// P is within 0.238 roundings on [-0.5, 0.5].
 float __gamma_polynomial(float x)
 {
     float sum = -0x1.1c9206p-10f;
@@ -204,13 +221,13 @@ float __gamma_polynomial(float x)
     return sum;
 }
 
-// gamma(x) = x^(x - 1/2) exp(-x) P(1 / x), on [0, 0.125], within 0.001 roundings.
+// log gamma(x) = (x - 1/2) log(x) - x + log(2 pi) / 2 + P(1 / x^2) / x
+// P is within 0.170 roundings on [0, 0.16].
 float __stirling_polynomial(float x)
 {
-    float sum = -0x1.bc3286p-8f;
-    sum = mad(sum, x, 0x1.1d446cp-7f);
-    sum = mad(sum, x, 0x1.abcc4p-3f);
-    sum = mad(sum, x, 0x1.40d932p+1f);
+    float sum = 0x1.5b7ec6p-11f;
+    sum = mad(sum, x, -0x1.6ad4eap-9f);
+    sum = mad(sum, x, 0x1.555524p-4f);
     return sum;
 }
 
@@ -220,6 +237,8 @@ float __stirling_polynomial(float x)
 #define __DBL_1_PI (0x1.45f306dc9c883p-2)
 #define __DBL_RADIANS (0x1.1df46a2529d39p-6)
 #define __DBL_DEGREES (0x1.ca5dc1a63c1f8p+5)
+#define __DBL_SQRT_2PI (0x1.40d931ff62706p+1)
+#define __DBL_LOG_SQRT_2PI (0x1.d67f1c864beb5p-1)
 #define __DBL_SQRT1_2 (0x1.6a09e667f3bcdp-1)
 #define __DBL_TWO_THIRDS (0x1.5555555555555p-1)
 #define __DBL_TWO_THIRDS_LOW (0x1.5555555555555p-55)
@@ -249,7 +268,8 @@ ulong __two_over_pi_double(uint index)
     return words[index];
 }
 
-// sin(x) = x + x^3 P(x^2), on [0, 0.64], within 0.042 roundings.
+// sin(x) = x + x^3 P(x^2)
+// P is within 0.042 roundings on [0, 0.64].
 double __sin_polynomial(double x)
 {
     double sum = 0x1.5d6d74454f58p-33;
@@ -261,7 +281,8 @@ double __sin_polynomial(double x)
     return sum;
 }
 
-// tan(x) = x + x^3 P(x^2), on [0, 0.64], within 0.204 roundings.
+// tan(x) = x + x^3 P(x^2)
+// P is within 0.204 roundings on [0, 0.64].
 double __tan_polynomial(double x)
 {
     double sum = 0x1.7dc302610917fp-16;
@@ -281,7 +302,8 @@ double __tan_polynomial(double x)
     return sum;
 }
 
-// asin(x) = x + x^3 P(x^2), on [0, 0.316406], within 0.411 roundings.
+// asin(x) = x + x^3 P(x^2)
+// P is within 0.411 roundings on [0, 0.316406].
 double __asin_polynomial(double x)
 {
     double sum = 0x1.c74e353c345eep-5;
@@ -300,7 +322,8 @@ double __asin_polynomial(double x)
     return sum;
 }
 
-// atan(x) = x + x^3 P(x^2), on [0, 1], within 0.254 roundings.
+// atan(x) = x + x^3 P(x^2)
+// P is within 0.254 roundings on [0, 1].
 double __atan_polynomial(double x)
 {
     double sum = -0x1.53e4932f7d28ap-16;
@@ -325,7 +348,8 @@ double __atan_polynomial(double x)
     return sum;
 }
 
-// sinh(x) = x + x^3 P(x^2), on [0, 1], within 0.001 roundings.
+// sinh(x) = x + x^3 P(x^2)
+// P is within 0.001 roundings on [0, 1].
 double __sinh_polynomial(double x)
 {
     double sum = 0x1.b4c75826e42c6p-41;
@@ -338,7 +362,8 @@ double __sinh_polynomial(double x)
     return sum;
 }
 
-// tanh(x) = x + x^3 P(x^2), on [0, 0.390625], within 0.092 roundings.
+// tanh(x) = x + x^3 P(x^2)
+// P is within 0.092 roundings on [0, 0.390625].
 double __tanh_polynomial(double x)
 {
     double sum = -0x1.0da778ad36c53p-16;
@@ -355,7 +380,8 @@ double __tanh_polynomial(double x)
     return sum;
 }
 
-// cos(x) = 1 + x^2 P(x^2), on [0, 0.64], within 0.716 roundings.
+// cos(x) = 1 + x^2 P(x^2)
+// P is within 0.716 roundings on [0, 0.64].
 double __cos_polynomial(double x)
 {
     double sum = 0x1.1b6ad356134b6p-29;
@@ -367,7 +393,8 @@ double __cos_polynomial(double x)
     return sum;
 }
 
-// exp(x) = 1 + x + x^2 P(x), on [-0.35, 0.35], within 0.037 roundings.
+// exp(x) = 1 + x + x^2 P(x)
+// P is within 0.037 roundings on [-0.35, 0.35].
 double __exp_polynomial(double x)
 {
     double sum = 0x1.ad7bc3c81c779p-26;
@@ -383,7 +410,8 @@ double __exp_polynomial(double x)
     return sum;
 }
 
-// exp(x) = 1 + x + x^2 P(x), on [-0.41, 0.41], within 0.018 roundings.
+// exp(x) = 1 + x + x^2 P(x)
+// P is within 0.018 roundings on [-0.41, 0.41].
 double __expm1_polynomial(double x)
 {
     double sum = 0x1.1ee6c7fabba46p-29;
@@ -400,7 +428,8 @@ double __expm1_polynomial(double x)
     return sum;
 }
 
-// 2 atanh(x) = 2 x + x^3 P(x^2), on [0, 0.0295], within 0.011 roundings.
+// 2 atanh(x) = 2 x + x^3 P(x^2)
+// P is within 0.011 roundings on [0, 0.0295].
 double __log_polynomial(double x)
 {
     double sum = 0x1.2f16c60ff0f4cp-3;
@@ -413,7 +442,8 @@ double __log_polynomial(double x)
     return sum;
 }
 
-// 2 atanh(x) = 2 x + 2/3 x^3 + x^5 P(x^2), on [0, 0.0295], within 0.000 roundings.
+// 2 atanh(x) = 2 x + 2/3 x^3 + x^5 P(x^2)
+// P is within 0.000 roundings on [0, 0.0295].
 double __extended_log_polynomial(double x)
 {
     double sum = 0x1.0e534cad4de4cp-3;
@@ -426,7 +456,8 @@ double __extended_log_polynomial(double x)
     return sum;
 }
 
-// erf(x) = x P(x^2), on [0, 1], within 3.444 roundings.
+// erf(x) = x P(x^2)
+// P is within 3.444 roundings on [0, 1].
 double __erf_polynomial(double x)
 {
     double sum = 0x1.433e55a9e8deap-27;
@@ -443,7 +474,8 @@ double __erf_polynomial(double x)
     return sum;
 }
 
-// erfc(1 + x) = exp(P(x)), on [0, 4.875], within 2.126 roundings.
+// erfc(1 + x) = exp(P(x))
+// P is within 2.126 roundings on [0, 4.875].
 double __log_erfc_polynomial(double x)
 {
     double sum = -0x1.212387fa4e9f3p-33;
@@ -464,7 +496,8 @@ double __log_erfc_polynomial(double x)
     return sum;
 }
 
-// erfc(x) = exp(-x^2) P((x - 3) / (x + 3)) / (x + 3), on [-1, 0.81], within 0.548 roundings.
+// erfc(x) = exp(-x^2) P((x - 3) / (x + 3)) / (x + 3)
+// P is within 0.548 roundings on [-1, 0.81].
 double __erfc_polynomial(double x)
 {
     double sum = -0x1.dc7284af5a21cp-29;
@@ -492,7 +525,8 @@ double __erfc_polynomial(double x)
     return sum;
 }
 
-// 1 / gamma(1 + x) = 1 + x P(x), on [-0.5, 0.5], within 0.704 roundings.
+// 1 / gamma(1 + x) = 1 + x P(x)
+// P is within 0.704 roundings on [-0.5, 0.5].
 double __gamma_polynomial(double x)
 {
     double sum = -0x1.aec7b37a8d81fp-23;
@@ -512,17 +546,21 @@ double __gamma_polynomial(double x)
     return sum;
 }
 
-// gamma(x) = x^(x - 1/2) exp(-x) P(1 / x), on [0, 0.125], within 0.268 roundings.
+// log gamma(x) = (x - 1/2) log(x) - x + log(2 pi) / 2 + P(1 / x^2) / x
+// P is within 0.088 roundings on [0, 0.16].
 double __stirling_polynomial(double x)
 {
-    double sum = 0x1.cf62e7acdc1e5p-11;
-    sum = mad(sum, x, -0x1.bdf8a4ad6b6b4p-10);
-    sum = mad(sum, x, 0x1.a4b82ca644ae7p-13);
-    sum = mad(sum, x, 0x1.015b2ab48f823p-9);
-    sum = mad(sum, x, -0x1.2d87f47321badp-11);
-    sum = mad(sum, x, -0x1.b8793789ff2bfp-8);
-    sum = mad(sum, x, 0x1.1d32d727b6172p-7);
-    sum = mad(sum, x, 0x1.abcc42a9d7b7dp-3);
-    sum = mad(sum, x, 0x1.40d931ff62706p+1);
+    double sum = -0x1.56d5d0a8146e7p-2;
+    sum = mad(sum, x, 0x1.8f3dddc10ddeep-2);
+    sum = mad(sum, x, -0x1.b7f85ecb1a623p-3);
+    sum = mad(sum, x, 0x1.3cf8db56d33a6p-4);
+    sum = mad(sum, x, -0x1.68e0f002bebf4p-6);
+    sum = mad(sum, x, 0x1.88005876a6bb3p-8);
+    sum = mad(sum, x, -0x1.f204fc5be6a0bp-10);
+    sum = mad(sum, x, 0x1.b90e97314f9a2p-11);
+    sum = mad(sum, x, -0x1.38124ba79a75ap-11);
+    sum = mad(sum, x, 0x1.a019fe74fe10ep-11);
+    sum = mad(sum, x, -0x1.6c16c16b1ddfcp-9);
+    sum = mad(sum, x, 0x1.5555555555528p-4);
     return sum;
 }

@@ -20,9 +20,30 @@ float __divide(float x, float y)
 #endif
 }
 
+// Devices are slow at the roots of doubles, so those in the range of floats start from a float's.
+bool __has_float_root(double x) { return (uint)(as_ulong(x) >> 32) - 0x39000000 < 0x0e000000; }
+
+// One step of third order, from an estimate of 1 / sqrt(x) with this `error` in x * estimate^2.
+double __refine_rsqrt(double estimate, double error)
+{
+    return mad(mad(error, 0.375, 0.5), error * estimate, estimate);
+}
+
+double __rsqrt_from_float(double x)
+{
+    double estimate = __ir_inverse_sqrt((float)x);
+    return __refine_rsqrt(estimate, mad(-x, estimate * estimate, 1.0));
+}
+
 #family T in float double
 T sqrt(T x)
 {
+#if T == double && T_FUSED && T_NATIVE && !SOFTWARE
+    if (__has_float_root(x)) {
+        T inverse = __rsqrt_from_float(x), root = x * inverse;
+        return mad(mad(-root, root, x), 0.5 * inverse, root);
+    }
+#endif
 #if T_EXACT_DIVIDE || T == float && !ROUNDED_DIVIDE
     return __ir_sqrt(x);
 #elif T_FUSED
@@ -42,12 +63,13 @@ T sqrt(T x)
 
 T rsqrt(T x)
 {
-    T estimate = __ir_inverse_sqrt(x);
-#if T == float || !T_NATIVE
-    return estimate;
+#if T == float || SOFTWARE || !T_NATIVE
+    return __ir_inverse_sqrt(x);
 #else
-    T error = mad(-x * estimate, estimate, 1.0);
-    return fabs(error) < 1 ? mad(mad(error, 0.375, 0.5) * error, estimate, estimate) : estimate;
+    if (__has_float_root(x))
+        return __rsqrt_from_float(x);
+    T estimate = __ir_inverse_sqrt(x), error = mad(-x * estimate, estimate, 1.0);
+    return fabs(error) < 1 ? __refine_rsqrt(estimate, error) : estimate;
 #endif
 }
 
@@ -130,6 +152,14 @@ T __long_division(T x, T y, bool nearest, private uint *quotient)
 
 T fmod(T x, T y)
 {
+#if T_FUSED && T_NATIVE && !SOFTWARE
+    // With a small quotient, one estimate of it is enough, and the rest is exact.
+    if (fabs(x) < 0x1p20f * fabs(y) & fabs(y) > 0x1p-60f & fabs(y) < 0x1p60f) {
+        int whole;
+        T rest = mad(-__nearest(fabs(x), __quotient((T)1, fabs(y)), &whole), fabs(y), fabs(x));
+        return fabs(x) < fabs(y) ? x : copysign(rest < 0 ? rest + fabs(y) : rest, x);
+    }
+#endif
     uint digits;
     return __flip_sign(__long_division(x, y, false, &digits), x);
 }

@@ -5,12 +5,12 @@
 #define __DBL_EXP_LIMIT 1400.0
 
 #family
-// 2^(x * (high + low)) on the device's own exponential. Only the whole part is limited, so the
-// instruction itself deals with overflow, underflow and NaN. `low` must be positive.
-float __device_exp2(float x, float high, float low)
+// 2^(x * (high + low) + shift) on the device's own exponential. Only the whole part is limited,
+// so the instruction itself deals with overflow, underflow and NaN. `low` must be positive.
+float __device_exp2(float x, float high, float low, int shift)
 {
-    float rounder = __FLT_ROUNDER + 127;
-    float shifted = clamp(mad(x, high, rounder), rounder - 126, rounder + 127);
+    float rounder = __FLT_ROUNDER + (127 + shift);
+    float shifted = clamp(mad(x, high, rounder), __FLT_ROUNDER + 1, __FLT_ROUNDER + 254);
     float fraction = mad(x, low, mad(x, high, rounder - shifted));
     return __ir_exp2(fraction) * as_float(as_uint(shifted) << 23);
 }
@@ -33,25 +33,33 @@ T __reduce_by_ln2(T x, private int *exponent)
 // e^x * 2^shift.
 T __exp_shifted(T x, int shift)
 {
+#if T == float && ACCURATE_EXP2 && T_FUSED
+    return __device_exp2(x, T_LOG2E, T_LOG2E_LOW, shift);
+#else
     int exponent;
     T rest = __reduce_by_ln2(__limit(x, T_EXP_LIMIT), &exponent);
     return __exp_reduced(rest, exponent + shift);
+#endif
 }
 
 // The same for a pair, whose low lane does not count when the high one is out of range.
 T __exp_shifted(T##2 x, int shift)
 {
+#if T == float && ACCURATE_EXP2 && T_FUSED
+    // The correction moves the result by hundreds of ULP, so it must not follow an overflow.
+    T high = x.x - 0x1p-14f, low = x.x - high + x.y;
+    return __exp_shifted(high, shift) * (fabs(high) < T_EXP_LIMIT ? 1 + low : 1);
+#else
     int exponent;
     T rest = __reduce_by_ln2(__limit(x.x, T_EXP_LIMIT), &exponent);
     return __exp_reduced(fabs(x.x) < T_EXP_LIMIT ? rest + x.y : rest, exponent + shift);
+#endif
 }
 
 T exp(T x)
 {
 #if T == float && RELAXED
     return native_exp(x);
-#elif T == float && ACCURATE_EXP2 && T_FUSED
-    return __device_exp2(x, T_LOG2E, T_LOG2E_LOW);
 #else
     return __exp_shifted(x, 0);
 #endif
@@ -74,7 +82,7 @@ T exp10(T x)
 #if T == float && RELAXED
     return native_exp10(x);
 #elif T == float && ACCURATE_EXP2 && T_FUSED
-    return __device_exp2(x, T_LOG2_10, T_LOG2_10_LOW);
+    return __device_exp2(x, T_LOG2_10, T_LOG2_10_LOW, 0);
 #else
     int exponent;
     x = __limit(x, T_EXP_LIMIT * 0.375f);

@@ -42,14 +42,7 @@ T __power(T x, T y)
 #if T == float && RELAXED
     return native_powr(fabs(x), y);
 #else
-    T##2 exponent = __pair_product(__extended_log(fabs(x)), y);
-#if T == float && ACCURATE_EXP2 && T_FUSED
-    // The correction moves the result by a few hundred ULP, so it must not follow an overflow.
-    T high = exponent.x - 0x1p-14f, low = exponent.x - high + exponent.y;
-    return exp(high) * (fabs(high) < T_EXP_LIMIT ? 1 + low : 1);
-#else
-    return __exp_shifted(exponent, 0);
-#endif
+    return __exp_shifted(__pair_product(__extended_log(fabs(x)), y), 0);
 #endif
 }
 
@@ -61,6 +54,8 @@ T pow(T x, T y)
     if (y == 2)
         return x * x;
     T magnitude = __power(x, y);
+    if (x > 0 & isfinite(x) & isfinite(y))
+        return magnitude;
     T parity = fabs(mad(trunc(y * 0.5f), (T)-2, y));
     T result = parity == 1 ? __flip_sign(magnitude, x) : magnitude;
     result = x < 0 & x > -INFINITY & trunc(y) != y ? NAN : result;
@@ -91,12 +86,13 @@ T rootn(T x, int n)
 T cbrt(T x)
 {
 #if T == float
-    int exponent = fabs(x) < 1 ? -16 : 16;
+    T scaled = fabs(x) * (fabs(x) < 1 ? 0x1p48f : 0x1p-48f);
+    T factor = fabs(x) < 1 ? 0x1p-16f : 0x1p16f;
 #else
     int exponent = ((int)(__magnitude_bits(x) >> T_FRACTION_BITS) - T_BIAS) / 3;
+    T scaled = __scale(fabs(x), -3 * exponent), factor = __power_of_two_##T(exponent);
 #endif
     // Newton's method, with the slope that a single-precision estimate gives.
-    T scaled = __scale(fabs(x), -3 * exponent);
     float estimate = __ir_exp2(__ir_log2((float)scaled) * (-2.0f / 3));
     T root = scaled * estimate, slope = estimate * (1.0f / 3);
     root = mad(mad(-root * root, root, scaled), slope, root);
@@ -104,8 +100,7 @@ T cbrt(T x)
     root = mad(mad(-root * root, root, scaled), slope, root);
     root = mad(mad(-root * root, root, scaled), slope, root);
 #endif
-    root *= __power_of_two_##T(exponent);
-    return copysign(__vanishes(x) ? 0 : isfinite(x) ? root : x, x);
+    return scaled > 0 & isfinite(scaled) ? copysign(root * factor, x) : x * 0x1p-64f;
 }
 
 // The exponent of a factor that makes it safe to add squares of numbers up to `largest`.

@@ -28,50 +28,55 @@ T erfc(T x)
     return x < 0 ? 2 - result : result;
 }
 
-// For |x| < 8 and the nearest whole number n: the product that leads from gamma(1 + x - n) to
-// gamma(x). It multiplies if n is positive, and else divides.
+// Below 2.5, gamma(x) comes from gamma(1 + x - n), for the nearest whole number n. This is the
+// factor between them, which multiplies if n is positive, and else divides.
 T __gamma_steps(T x, T n)
 {
-    T product = 1;
-    for (T step = fmin(n, (T)1); step < fmax(n, (T)1); step++)
-        product *= x - (n - step);
-    return product;
+    T negative = x * (n < 0 ? x + 1 : 1) * (n < -1 ? x + 2 : 1);
+    return n > 1 ? x - 1 : n > 0 ? 1 : negative;
+}
+
+// What Stirling's formula lacks of log gamma(x), from 2.5 on.
+T __stirling_rest(T x)
+{
+    T inverse = __quotient((T)1, fmin(x, (T)0x1p60f));
+    return __stirling_polynomial(inverse * inverse) * inverse;
 }
 
 T tgamma(T x)
 {
-    T n = rint(x), magnitude = fmin(fabs(x), T_GAMMA_LIMIT), result;
-    if (magnitude < 8) {
+    T n = rint(x), magnitude = __limit(fabs(x), T_GAMMA_LIMIT), result;
+    if (magnitude < 2.5f) {
         T inverse = mad(__gamma_polynomial(x - n), x - n, (T)1), steps = __gamma_steps(x, n);
         result = __divide(n > 0 ? steps : 1, n > 0 ? inverse : inverse * steps);
     } else {
         T##2 power = __pair_product(__extended_log(magnitude), magnitude - 0.5f);
-        T##2 exponent = __ordered_sum(power.x, -magnitude);
-        exponent.y += power.y;
+        T##2 rest = __ordered_sum(-magnitude, __stirling_rest(magnitude));
+        T##2 exponent = __ordered_sum(power.x, rest.x);
+        exponent.y += power.y + rest.y;
         // Reflection multiplies by a large number, so the exponential must not underflow first.
-        result = __exp_shifted(x < 0 ? -exponent : exponent, x < 0 ? 64 : 0);
-        T series = __stirling_polynomial(__quotient((T)1, magnitude));
-        T reflected = result * __quotient(T_PI, magnitude * series * sinpi(x)) * 0x1p-64f;
-        result = x < 0 ? reflected : result * series;
+        result = __exp_shifted(x < 0 ? -exponent : exponent, x < 0 ? 64 : 0) * T_SQRT_2PI;
+        if (x < 0)
+            result = __quotient(result, magnitude * sinpi(x)) * 0x1p-65f;
     }
-    return isnan(x) | x < 0 & x == n ? NAN : result;
+    return x < 0 & x == n ? NAN : result;
 }
 
 T __lgamma_r(T x, private int *sign)
 {
     T n = rint(x), rest = x - n, magnitude = fabs(x), result;
-    if (magnitude < 8) {
+    if (magnitude < 2.5f) {
         T series = __gamma_polynomial(rest), inverse = mad(series, rest, (T)1);
-        T steps = fabs(__gamma_steps(x, n));
         // Around the zeros at one and two, only the difference from one keeps its precision.
-        T less_one = __quotient(n == 1 ? -rest * series : rest * (1 - series), inverse);
-        T ratio = log(n > 0 ? __quotient(steps, inverse) : steps * inverse);
-        result = n <= 0 ? -ratio : n >= 3 ? ratio : rest == 0 ? 0 : log1p(less_one);
+        if (n > 0)
+            result = __log1p_shifted(__quotient(rest * (n - 1 - series), inverse), 0);
+        else
+            result = -log(fabs(__gamma_steps(x, n)) * inverse);
     } else {
-        T series = __stirling_polynomial(__quotient((T)1, fmin(magnitude, (T)0x1p100f)));
-        T factor = x < 0 ? series * magnitude * fabs(sinpi(x)) * T_1_PI : series;
-        result = mad(magnitude - 0.5f, log(magnitude) - 1, log(factor) - 0.5f);
-        result = x < 0 ? -result : result;
+        T small = T_LOG_SQRT_2PI - 0.5f + __stirling_rest(magnitude);
+        result = mad(magnitude - 0.5f, log(magnitude) - 1, small);
+        if (x < 0)
+            result = -log(magnitude * fabs(sinpi(x)) * T_1_PI) - result;
     }
     bool pole = x <= 0 & x == n;
     *sign = pole ? 0 : x < 0 & floor(x * 0.5f) * 2 != floor(x) ? -1 : 1;
