@@ -58,7 +58,7 @@ T __exp_shifted(T##2 x, int shift)
 
 T exp(T x)
 {
-#if T == float && RELAXED
+#if T == float && ACCURATE_EXP2 && RELAXED
     return native_exp(x);
 #else
     return __exp_shifted(x, 0);
@@ -67,7 +67,7 @@ T exp(T x)
 
 T exp2(T x)
 {
-#if T == float && RELAXED || T == float && ACCURATE_EXP2 && !T_DENORMALS
+#if T == float && ACCURATE_EXP2 && RELAXED || T == float && ACCURATE_EXP2 && !T_DENORMALS
     return native_exp2(x);
 #else
     int exponent;
@@ -145,7 +145,7 @@ T __log_specials(T x, T result)
 #family T in float double, F in log log2 log10
 T F(T x)
 {
-#if T == float && RELAXED
+#if T == float && RELAXED && !SOFTWARE
     return native_##F(x);
 #else
     int exponent;
