@@ -54,6 +54,8 @@ pub enum Flags {
     None,
     /// Signed integer arithmetic that does not overflow in a valid program.
     NoSignedWrap,
+    /// The same for unsigned arithmetic, which only a pass can know.
+    NoUnsignedWrap,
     /// Float arithmetic that the driver may reassociate and contract.
     Relaxed,
 }

@@ -177,9 +177,10 @@ operations! {
         UMax = "umax",
         SMin = "smin",
         SMax = "smax",
-        /// The high half of the product, on `i32` alone, as are the next five.
+        /// The high half of the product, on `i32`, or on `i64` where the target has that.
         UMulHigh = "umul_high",
         SMulHigh = "smul_high",
+        /// On `i32` alone, as are the next three.
         CountOnes = "count_ones",
         /// The index of the highest bit that is set, or -1.
         HighestBit = "highest_bit",

@@ -118,7 +118,7 @@ impl Pass<'_> {
     fn speculate(&mut self, block: Block, arm: Block) {
         for inst in std::mem::take(&mut self.function.blocks[arm]).insts {
             let flags = &mut self.function.insts[inst].flags;
-            if *flags == Flags::NoSignedWrap {
+            if *flags != Flags::Relaxed {
                 *flags = Flags::None;
             }
             self.function.blocks[block].insts.push(inst);

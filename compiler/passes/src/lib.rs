@@ -27,4 +27,5 @@ pub use interface::{Binding, Field, ImageFormat, Known, Layout, Source, Usage, V
 pub use link::{Footprint, LinkError, check_executable, link};
 pub use lower::{Job, Lowered, lower};
 pub use optimize::Flattened;
+pub use simplify::fold::fold;
 pub use structure::Construct;

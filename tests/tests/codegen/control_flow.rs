@@ -100,3 +100,29 @@ fn an_unrolled_loop_keeps_its_other_exits() {
             .fold(count as u32, |all, i| all ^ input[id + i])
     });
 }
+
+#[test]
+fn a_partly_unrolled_loop_makes_every_trip() {
+    let body = "uint sum = 0, end = 0xfffffffcu + zero;
+        #pragma unroll 4
+        for (uint i = end - id * 3; i < end; i += 3) {
+            if (in[end - i] < 0x01000000u) break;
+            sum = sum * 5 + in[end - i];
+        }
+        int last = sum % 8;
+        #pragma unroll 3
+        for (int i = -(int)lane; i <= last; i++)
+            sum += in[i + 64] << 3;
+        out[id] = sum;";
+    check("", body, |input, id| {
+        let words = (1..=id)
+            .rev()
+            .map(|step| input[step * 3])
+            .take_while(|&word| word >= 0x0100_0000);
+        let sum = words.fold(0u32, |sum, word| sum.wrapping_mul(5).wrapping_add(word));
+        let words = &input[64 - id % 64..=64 + sum as usize % 8];
+        words
+            .iter()
+            .fold(sum, |sum, word| sum.wrapping_add(word << 3))
+    });
+}

@@ -307,6 +307,8 @@ impl<'a> Parser<'a> {
         let inst = function.add_inst(op, &operands, results.iter().map(|result| result.1));
         if self.accept("no_signed_wrap") {
             function.insts[inst].flags = Flags::NoSignedWrap;
+        } else if self.accept("no_unsigned_wrap") {
+            function.insts[inst].flags = Flags::NoUnsignedWrap;
         } else if self.accept("relaxed") {
             function.insts[inst].flags = Flags::Relaxed;
         }

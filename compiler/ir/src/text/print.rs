@@ -215,6 +215,7 @@ impl<'a> Names<'a> {
         let flags = match inst.flags {
             Flags::None => "",
             Flags::NoSignedWrap => " no_signed_wrap",
+            Flags::NoUnsignedWrap => " no_unsigned_wrap",
             Flags::Relaxed => " relaxed",
         };
         let operands = self.operands(&inst.operands);

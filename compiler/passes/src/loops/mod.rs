@@ -1,12 +1,15 @@
 //! Natural loops, and the passes that copy them.
 
 mod copy;
+mod invariants;
+mod partial;
 mod unroll;
 mod unswitch;
 
-use clinker_ir::{Block, Def, Dominators, Flow, Function, Inst, Value};
+use clinker_ir::{Block, Def, Dominators, Edge, Flow, Function, Inst, Value, Values};
 use cranelift_entity::SecondaryMap;
 
+pub use partial::unroll_partly;
 pub use unroll::unroll;
 pub use unswitch::unswitch_barriers;
 
@@ -117,6 +120,17 @@ impl Loops {
         latches.all(|&latch| self.dominators.dominates(block, latch))
     }
 
+    fn back_edges<'a>(
+        &'a self,
+        function: &'a Function,
+        header: Block,
+    ) -> impl Iterator<Item = &'a Edge> {
+        let edges = self.blocks[header]
+            .iter()
+            .flat_map(|&block| function.blocks[block].terminator.edges());
+        edges.filter(move |edge| edge.target == header)
+    }
+
     /// Leads the edges that enter a loop elsewhere.
     fn redirect_entries(&self, function: &mut Function, header: Block, target: Block) {
         for &source in self
@@ -131,4 +145,14 @@ impl Loops {
                 .for_each(|edge| edge.target = target);
         }
     }
+}
+
+/// Makes an empty block with parameters like another's, and gives those too.
+fn block_like(function: &mut Function, model: Block) -> (Block, Values) {
+    let block = function.add_block();
+    let models = function.blocks[model].parameters.clone();
+    let parameters = models
+        .into_iter()
+        .map(|value| function.add_parameter(block, function.type_of(value)));
+    (block, parameters.collect())
 }

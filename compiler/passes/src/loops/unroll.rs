@@ -117,10 +117,7 @@ fn indexes_private_array(function: &Function, loops: &Loops, header: Block) -> b
 /// Runs the constant part of a loop, and gives how often it goes round at most, up to a limit.
 fn count_trips(function: &Function, loops: &Loops, header: Block, limit: usize) -> Option<usize> {
     let blocks = &loops.blocks[header];
-    let edges = blocks
-        .iter()
-        .flat_map(|&block| function.blocks[block].terminator.edges());
-    let back_edges: Vec<_> = edges.filter(|edge| edge.target == header).collect();
+    let back_edges: Vec<_> = loops.back_edges(function, header).collect();
     let spine: Vec<Block> = blocks
         .iter()
         .copied()

@@ -4,13 +4,11 @@
 //! different numbers of trips through the loop, their later barriers then fall out of step. After
 //! this, the copy of the loop that runs has no such barrier.
 
-use clinker_ir::{Block, Builder, Edge, Function, Op, Terminator, Type, Value, Values};
+use clinker_ir::{Block, Builder, Edge, Function, Op, Terminator, Type, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::Loops;
-
-/// The most instructions that are searched or moved for one condition.
-const LARGEST_CONDITION: usize = 32;
+use super::invariants::LARGEST_INVARIANT;
+use super::{Loops, block_like};
 
 /// Unswitches one loop, and returns whether it found one.
 pub fn unswitch_barriers(function: &mut Function) -> bool {
@@ -35,16 +33,7 @@ pub fn unswitch_barriers(function: &mut Function) -> bool {
     };
 
     loops.close(function, &FxHashSet::from_iter([header]));
-    let test = function.add_block();
-    let types: Vec<Type> = function.blocks[header]
-        .parameters
-        .iter()
-        .map(|&value| function.type_of(value))
-        .collect();
-    let arguments: Values = types
-        .into_iter()
-        .map(|ty| function.add_parameter(test, ty))
-        .collect();
+    let (test, arguments) = block_like(function, header);
     let edges = [1, 0].map(|truth| {
         let known = FxHashMap::from_iter([(condition, function.constant(Type::Bool, truth))]);
         Edge {
@@ -53,7 +42,7 @@ pub fn unswitch_barriers(function: &mut Function) -> bool {
         }
     });
     let mut builder = Builder::at(function, test);
-    let condition = hoist(&mut builder, &loops, header, condition);
+    let condition = loops.hoist(&mut builder, header, condition);
     builder.terminate(Terminator::Branch(condition, edges));
     loops.redirect_entries(function, header, test);
     true
@@ -80,9 +69,9 @@ fn guard(function: &Function, loops: &Loops, block: Block) -> Option<(Block, Val
                     _ => None,
                 })
                 .collect();
-            for _ in 0..LARGEST_CONDITION {
+            for _ in 0..LARGEST_INVARIANT {
                 let condition = work.pop()?;
-                if is_invariant(function, loops, header, condition) {
+                if loops.is_invariant(function, header, condition) {
                     return Some((header, condition));
                 }
                 let parts = function
@@ -94,34 +83,4 @@ fn guard(function: &Function, loops: &Loops, block: Block) -> Option<(Block, Val
             }
             None
         })
-}
-
-fn is_invariant(function: &Function, loops: &Loops, header: Block, value: Value) -> bool {
-    let mut work = vec![value];
-    for _ in 0..LARGEST_CONDITION {
-        let Some(value) = work.pop() else { return true };
-        if loops.defines(header, function, value) {
-            match function.producer(value) {
-                Some(inst) if inst.op.is_pure() => work.extend(&inst.operands),
-                _ => return false,
-            }
-        }
-    }
-    false
-}
-
-/// Computes an invariant value ahead of its loop. [`LARGEST_CONDITION`] bounds the recursion.
-fn hoist(builder: &mut Builder, loops: &Loops, header: Block, value: Value) -> Value {
-    let inside = builder
-        .producer(value)
-        .filter(|_| loops.defines(header, builder, value));
-    let Some(inst) = inside.cloned() else {
-        return value;
-    };
-    let operands: Values = inst
-        .operands
-        .iter()
-        .map(|&operand| hoist(builder, loops, header, operand))
-        .collect();
-    builder.push_like(&inst, &operands)[0]
 }

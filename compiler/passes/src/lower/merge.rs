@@ -1,13 +1,12 @@
-//! Makes use of what is known about aliasing and alignment: joins neighbouring loads or stores
-//! into wide ones, and moves loads from memory that the kernel never writes to constant space.
+//! Joins neighbouring loads or stores into wide ones, where alignment and aliasing allow it.
 
 use clinker_ir::{Access, Block, Builder, Flow, Function, Inst, Op, Space, Type, Value, Values};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use super::Job;
 use super::alignment::Alignments;
-use super::origins::{Class, Origins};
-use crate::{Known, Source};
+use super::origins::Origins;
+use super::spaces::Aliasing;
 
 /// The most groups that are watched at a time, which keeps the pass linear.
 const MOST_GROUPS: usize = 64;
@@ -15,7 +14,6 @@ const MOST_GROUPS: usize = 64;
 /// Every access must name the one space that it touches.
 pub fn merge_accesses(function: &mut Function, origins: &Origins, job: Job) {
     let aliasing = Aliasing { origins, job };
-    aliasing.mark_read_only(function);
     let alignments = Alignments::new(function, job);
     for block in Flow::new(function).order {
         let groups = gather(function, block, &aliasing);
@@ -27,62 +25,6 @@ pub fn merge_accesses(function: &mut Function, origins: &Origins, job: Job) {
         join_runs(function, block, runs);
     }
     function.resolve_aliases();
-}
-
-struct Aliasing<'a> {
-    origins: &'a Origins,
-    job: Job<'a>,
-}
-
-impl Aliasing<'_> {
-    /// Whether pointers of two classes may reach the same bytes of a space.
-    fn may_alias(&self, space: Space, left: Class, right: Class) -> bool {
-        let [left_targets, right_targets] = [left, right].map(|class| &self.origins.classes[class]);
-        let is_own = |buffer: &Source| match *buffer {
-            Source::Argument(index) => {
-                self.job.variant.arguments[index as usize] == Known::OwnBuffer
-                    || self.job.kernel.parameters[index as usize]
-                        .qualifiers
-                        .is_restrict
-            }
-            _ => false,
-        };
-        let is_apart = !left_targets.unknown
-            && !right_targets.unknown
-            && (left_targets.buffers.iter().all(is_own)
-                || right_targets.buffers.iter().all(is_own));
-        left == right || space == Space::Global && !is_apart
-    }
-
-    fn mark_read_only(&self, function: &mut Function) {
-        let global = || {
-            function
-                .instructions()
-                .filter(|inst| inst.op.space() == Some(Space::Global))
-        };
-        let class = |pointer| self.origins.class(pointer);
-        let written: FxHashSet<Class> = global()
-            .filter(|inst| inst.op.has_effect())
-            .map(|inst| class(inst.operands[0]))
-            .collect();
-        // A kernel that orders its accesses may be waiting for the host's or another kernel's.
-        if function.instructions().any(|inst| inst.op == Op::Fence) {
-            return;
-        }
-        for &inst in function.blocks.values().flat_map(|block| &block.insts) {
-            let inst = &mut function.insts[inst];
-            if let Op::Load(Access {
-                space: Space::Global,
-                ..
-            }) = inst.op
-                && !written
-                    .iter()
-                    .any(|&other| self.may_alias(Space::Global, class(inst.operands[0]), other))
-            {
-                inst.op = inst.op.in_space(Space::Constant);
-            }
-        }
-    }
 }
 
 #[derive(Clone, Copy, PartialEq)]

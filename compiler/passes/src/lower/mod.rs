@@ -5,6 +5,7 @@
 
 mod accesses;
 mod alignment;
+mod anchors;
 mod arenas;
 mod bounds;
 mod images;
@@ -15,12 +16,13 @@ mod origins;
 mod parameters;
 mod pointers;
 mod quirks;
+mod spaces;
 mod support;
 mod wide;
 
 use clinker_ir::{Function, ImageKind, Kernel, Module, Target};
 
-use crate::loops::{unroll, unswitch_barriers};
+use crate::loops::{unroll, unroll_partly, unswitch_barriers};
 use crate::optimize::{compact, optimize};
 use crate::structure::{Constructs, structure};
 use crate::{ImageFormat, Layout, ProgramData, Variant};
@@ -87,6 +89,12 @@ pub fn lower(flattened: &Function, job: Job) -> Lowered {
     }
     let images = images::bind(&mut function, job, &mut layout);
     quirks::avoid(&mut function, job.target, &mut parameters);
+    spaces::resolve(&mut function, job, &parameters);
+    if unroll_partly(&mut function, job.target) {
+        clean(&mut function, "unrolling loops partly");
+    }
+    anchors::anchor_addresses(&mut function);
+    clean(&mut function, "anchoring addresses");
     let local_views = pointers::lower(&mut function, job, local_size, &mut parameters, &mut layout);
     clean(&mut function, "lowering pointers");
     parameters.lay_out(&mut function, job, &mut layout);

@@ -52,7 +52,6 @@ impl Parameters {
     /// Places the fields that are in use, and reads them from push constants and the overflow.
     pub fn lay_out(&self, function: &mut Function, job: Job, layout: &mut Layout) {
         let sized = |source| (size(source, job.kernel).next_multiple_of(4), source);
-        // Smallest first, so that it is large structs that overflow.
         let used: BTreeSet<(u32, Source)> = function
             .instructions()
             .filter_map(|inst| match inst.op {
@@ -60,6 +59,9 @@ impl Parameters {
                 _ => None,
             })
             .collect();
+        // Addresses first, where they are aligned, then by size, so that large structs overflow.
+        let mut used = Vec::from_iter(used);
+        used.sort_by_key(|&(size, _)| size != 8);
         let limit = job.target.push_constant_bytes;
         let overflows = used.iter().map(|field| field.0).sum::<u32>() > limit;
         for (size, source) in overflows

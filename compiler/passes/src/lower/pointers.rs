@@ -7,15 +7,15 @@ use clinker_ir::{Builder, BuiltIn, Def, Function, Inst, InstData, Op, Space, Typ
 use cranelift_entity::SecondaryMap;
 
 use super::accesses::{Memory, lower_access};
-use super::arenas::{Arenas, LOCAL_TAG, PRIVATE_TAG, Storage, TAG_SHIFT};
+use super::arenas::{Arenas, Storage};
 use super::merge::merge_accesses;
 use super::origins::{Class, Origins};
 use super::{Job, Parameters};
 use crate::dead_code::remove_dead_code;
-use crate::rewrite::{WordParameters, dispatch, one, prepend, rewrite};
+use crate::rewrite::{WordParameters, one, prepend, rewrite};
 use crate::{Layout, Source, Usage};
 
-/// Returns [`super::Lowered::local_views`].
+/// Every access must name the one space that it touches. Returns [`super::Lowered::local_views`].
 pub fn lower(
     function: &mut Function,
     job: Job,
@@ -23,10 +23,6 @@ pub fn lower(
     parameters: &mut Parameters,
     layout: &mut Layout,
 ) -> bool {
-    let origins = Origins::new(function, job, parameters);
-    rewrite(function, |builder, _, inst| {
-        resolve_space(builder, inst, &origins)
-    });
     let origins = Origins::new(function, job, parameters);
     merge_accesses(function, &origins, job);
     remove_dead_code(function);
@@ -93,69 +89,6 @@ pub fn lower(
         }
     });
     arenas.local_views
-}
-
-/// Makes an access name the space that it touches, by a test of the address if it has to.
-fn resolve_space(builder: &mut Builder, inst: &InstData, origins: &Origins) -> Option<Values> {
-    let pointer = *inst.operands.first()?;
-    if inst.op == Op::SpaceOf {
-        let targets = origins.targets(pointer);
-        let number = |space| match space {
-            Space::Local => 1,
-            Space::Private => 2,
-            _ => 0,
-        };
-        let mut result = builder.constant(Type::I32, targets.only_space().map_or(0, number));
-        for space in targets
-            .spaces()
-            .into_iter()
-            .filter(|&space| space != Space::Global && targets.only_space().is_none())
-        {
-            let tag = tag_of(builder, pointer);
-            let is_there = builder.with_constant(Op::Eq, tag, tag_for(space));
-            let number = builder.constant(Type::I32, number(space));
-            result = builder.select(is_there, number, result);
-        }
-        return one(result);
-    }
-    if inst.op.space()? != Space::Generic {
-        return None;
-    }
-    let types: Vec<Type> = inst
-        .results
-        .iter()
-        .map(|&result| builder.type_of(result))
-        .collect();
-    let access = |builder: &mut Builder, space| {
-        builder.push(
-            inst.op.in_space(space),
-            &inst.operands,
-            types.iter().copied(),
-        )
-    };
-    let spaces = origins.targets(pointer).spaces();
-    if let [only] = spaces[..] {
-        return Some(access(builder, only));
-    }
-    let tags: Vec<u64> = spaces.iter().map(|&space| tag_for(space)).collect();
-    let tag = tag_of(builder, pointer);
-    Some(dispatch(builder, tag, &tags, |builder, case| {
-        access(builder, spaces[case])
-    }))
-}
-
-fn tag_for(space: Space) -> u64 {
-    if space == Space::Local {
-        LOCAL_TAG
-    } else {
-        PRIVATE_TAG
-    }
-}
-
-fn tag_of(builder: &mut Builder, pointer: Value) -> Value {
-    let address = builder.bitcast(pointer, Type::I64);
-    let tag = builder.with_constant(Op::UShr, address, TAG_SHIFT);
-    builder.resize(tag, Type::I32, false)
 }
 
 fn record_usage(function: &Function, origins: &Origins, layout: &mut Layout) {

@@ -49,13 +49,16 @@ impl Simplifier<'_> {
             Op::Add => up_to(bits(0).saturating_add(bits(1))) & above(zeros(0).min(zeros(1))),
             Op::Sub => above(zeros(0).min(zeros(1))),
             Op::Mul => up_to(bits(0).saturating_mul(bits(1))) & above(zeros(0) + zeros(1)),
-            Op::UMulHigh => up_to((bits(0) * bits(1)) >> 32),
+            Op::UMulHigh => {
+                up_to(((u128::from(bits(0)) * u128::from(bits(1))) >> ty.bits()) as u64)
+            }
             Op::Shl => count().map_or(above(zeros(0)), |count| bits(0) << count),
             Op::UShr => count().map_or(up_to(bits(0)), |count| bits(0) >> count),
             Op::UMin => up_to(bits(0).min(bits(1))),
             Op::UDiv if constant().is_some_and(|divisor| divisor != 0) => up_to(bits(0) / bits(1)),
             Op::URem if constant().is_some_and(|divisor| divisor != 0) => up_to(bits(1) - 1),
             Op::Truncate | Op::UExtend => bits(0),
+            Op::SExtend if self.is_non_negative(operands[0]) => bits(0),
             Op::SExtend => above(zeros(0)),
             Op::CountOnes => 63,
             Op::HalfToBits | Op::Input(BuiltIn::LocalInvocationId, _) => 0xffff,

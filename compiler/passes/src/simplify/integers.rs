@@ -137,7 +137,12 @@ impl Simplifier<'_> {
     pub(super) fn conversion(&mut self, op: Op, value: Value, ty: Type) -> Option<Value> {
         use Op::*;
         let from = self.function.type_of(value);
-        if op == SExtend && self.is_non_negative(value) {
+        // The sign extension of a sum that cannot overflow tells more than the other would.
+        let is_exact = self
+            .function
+            .producer(value)
+            .is_some_and(|inst| inst.flags == Flags::NoSignedWrap);
+        if op == SExtend && self.is_non_negative(value) && !is_exact {
             return Some(self.convert(UExtend, value, ty));
         }
         if op == Truncate
@@ -164,6 +169,15 @@ impl Simplifier<'_> {
             (UExtend, UExtend) | (SExtend, SExtend) => self.convert(op, source, ty),
             (UExtend, Truncate) if source_type == ty => {
                 self.with_constant(And, source, from.mask())
+            }
+            (UExtend, Add) if ty == Type::I64 => {
+                let (index, step) = self.split_constant(value, Add)?;
+                if inner_flags != Flags::NoUnsignedWrap && self.possible(index) + step > from.mask()
+                {
+                    return None;
+                }
+                let wide = self.convert(UExtend, index, ty);
+                self.with_constant(Add, wide, step)
             }
             (SExtend, Add) if inner_flags == Flags::NoSignedWrap => {
                 let (index, step) = self.split_constant(value, Add)?;
