@@ -10,6 +10,7 @@ use clinker_ir::{
 use rustc_hash::FxHashMap;
 
 use super::{Loops, block_like};
+use crate::promote::promote;
 
 /// The factor where the source names none, and the most instructions of a loop that gets it.
 const USUAL_FACTOR: u32 = 4;
@@ -59,6 +60,7 @@ pub fn unroll_partly(function: &mut Function, target: &Target) -> bool {
     chosen
         .iter()
         .for_each(|counted| unroll(function, &loops, counted));
+    promote(function);
     true
 }
 

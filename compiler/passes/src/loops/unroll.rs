@@ -7,6 +7,7 @@ use clinker_ir::{Block, Def, Function, Op, Target, Terminator, Unroll, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Loops;
+use crate::promote::promote;
 use crate::simplify::fold::fold;
 
 /// The most instructions that a loop may grow to: because the source asks, to make the indices of
@@ -61,6 +62,7 @@ pub fn unroll(function: &mut Function, target: &Target) -> bool {
         });
         loops.redirect_entries(function, header, first);
     }
+    promote(function);
     true
 }
 

@@ -9,6 +9,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::invariants::LARGEST_INVARIANT;
 use super::{Loops, block_like};
+use crate::promote::promote;
 
 /// Unswitches one loop, and returns whether it found one.
 pub fn unswitch_barriers(function: &mut Function) -> bool {
@@ -45,6 +46,7 @@ pub fn unswitch_barriers(function: &mut Function) -> bool {
     let condition = loops.hoist(&mut builder, header, condition);
     builder.terminate(Terminator::Branch(condition, edges));
     loops.redirect_entries(function, header, test);
+    promote(function);
     true
 }
 

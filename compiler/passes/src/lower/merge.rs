@@ -1,7 +1,7 @@
 //! Joins neighbouring loads or stores into wide ones, where alignment and aliasing allow it.
 
 use clinker_ir::{Access, Block, Builder, Flow, Function, Inst, Op, Space, Type, Value, Values};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Job;
 use super::alignment::Alignments;
@@ -51,9 +51,11 @@ struct Group {
     members: Vec<Member>,
 }
 
-fn gather(function: &Function, block: Block, aliasing: &Aliasing) -> Vec<Group> {
+/// Also drops the loads that repeat a member.
+fn gather(function: &mut Function, block: Block, aliasing: &Aliasing) -> Vec<Group> {
     let (mut open, mut closed) = (Vec::<Group>::new(), Vec::new());
-    for (position, &inst) in function.blocks[block].insts.iter().enumerate() {
+    let mut repeated = FxHashSet::default();
+    for (position, inst) in function.blocks[block].insts.clone().into_iter().enumerate() {
         let data = &function.insts[inst];
         let (access, lanes) = match data.op {
             Op::Load(access) if !access.volatile => (access, &data.results[..]),
@@ -103,7 +105,19 @@ fn gather(function: &Function, block: Block, aliasing: &Aliasing) -> Vec<Group> 
                 && aliasing.may_alias(key.space, classes[0], classes[1])
         }));
         match open.iter_mut().find(|group| group.key == key) {
-            Some(group) => group.members.push(member),
+            Some(group) => match group
+                .members
+                .iter()
+                .find(|other| (other.offset, other.size) == (member.offset, size))
+            {
+                Some(earlier) => {
+                    let [old, new] =
+                        [inst, earlier.inst].map(|load| function.insts[load].results.clone());
+                    std::iter::zip(old, new).for_each(|(old, new)| function.replace(old, new));
+                    repeated.insert(inst);
+                }
+                None => group.members.push(member),
+            },
             None if key.space != Space::Private => open.push(Group {
                 key,
                 members: vec![member],
@@ -114,6 +128,9 @@ fn gather(function: &Function, block: Block, aliasing: &Aliasing) -> Vec<Group> 
             closed.push(open.remove(0));
         }
     }
+    function.blocks[block]
+        .insts
+        .retain(|inst| !repeated.contains(inst));
     closed.append(&mut open);
     closed
 }

@@ -85,7 +85,7 @@ impl Simplifier<'_> {
     ) -> bool {
         let block = self.block;
         let mut incoming = Vec::new();
-        let mut entered = false;
+        let (mut entered, mut may_be_entered) = (false, false);
         for sources in flow
             .predecessors(block)
             .chunk_by(|left, right| left == right)
@@ -93,12 +93,14 @@ impl Simplifier<'_> {
             let source = sources[0];
             let edges = self.function.blocks[source].terminator.edges().iter();
             for edge in edges.filter(|edge| edge.target == block && !dead.contains(source)) {
-                entered |= visited.contains(source) || !self.dominators.dominates(block, source);
+                entered |= visited.contains(source);
+                may_be_entered |= !self.dominators.dominates(block, source);
                 incoming.push(edge.arguments.clone());
             }
         }
         if !entered {
-            return false;
+            // Only from later in an irreducible loop, whose values may depend on the parameters.
+            return may_be_entered;
         }
         for (index, parameter) in self.function.blocks[block]
             .parameters
