@@ -161,7 +161,6 @@ impl Options {
         options.unsafe_math_optimizations |= options.fast_relaxed_math;
         options.no_signed_zeros |= options.unsafe_math_optimizations;
         options.mad_enable |= options.unsafe_math_optimizations;
-        options.uniform_work_group_size |= options.standard < Standard::V2_0;
         Ok(options)
     }
 

@@ -244,12 +244,7 @@ impl<'a> Type<'a> {
     /// The IR type of each lane of a type that is not void, a function or an aggregate.
     pub fn lane_type(self) -> clinker_ir::Type {
         match self {
-            Self::Value(scalar, _) | Self::Atomic(scalar) => match scalar {
-                Scalar::Half => clinker_ir::Type::F16,
-                Scalar::Float => clinker_ir::Type::F32,
-                Scalar::Double => clinker_ir::Type::F64,
-                _ => clinker_ir::Type::integer(bytes(scalar) as u32),
-            },
+            Self::Value(scalar, _) | Self::Atomic(scalar) => lane_type(scalar),
             Self::Pointer(_) => clinker_ir::Type::Ptr,
             _ => clinker_ir::Type::I32,
         }
@@ -262,6 +257,29 @@ impl<'a> Type<'a> {
             _ => Self::INT,
         }
     }
+}
+
+/// The IR type that holds a scalar of OpenCL C.
+pub fn lane_type(scalar: Scalar) -> clinker_ir::Type {
+    match scalar {
+        Scalar::Half => clinker_ir::Type::F16,
+        Scalar::Float => clinker_ir::Type::F32,
+        Scalar::Double => clinker_ir::Type::F64,
+        _ => clinker_ir::Type::integer(bytes(scalar) as u32),
+    }
+}
+
+pub(crate) const SPACES: [(Space, clinker_builtins::Space); 5] = [
+    (Space::Private, clinker_builtins::Space::Private),
+    (Space::Local, clinker_builtins::Space::Local),
+    (Space::Global, clinker_builtins::Space::Global),
+    (Space::Constant, clinker_builtins::Space::Constant),
+    (Space::Generic, clinker_builtins::Space::Generic),
+];
+
+/// The library's name for an address space.
+pub fn library_space(space: Space) -> clinker_builtins::Space {
+    SPACES.iter().find(|row| row.0 == space).map_or(SPACES[0].1, |row| row.1)
 }
 
 pub(crate) fn bytes(scalar: Scalar) -> u64 {

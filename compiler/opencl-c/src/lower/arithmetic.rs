@@ -214,24 +214,4 @@ impl<'a> Lowerer<'_, '_, 'a> {
         lanes.iter().map(negate).collect()
     }
 
-    /// Converts one lane to any type but `bool`.
-    pub(super) fn convert(&mut self, value: Value, from: Type<'a>, to: Type<'a>) -> Value {
-        let (old, new) = (from.lane_type(), to.lane_type());
-        let op = match (old.is_float(), new.is_float()) {
-            _ if old == new => return value,
-            (true, true) => Op::FConvert,
-            (true, false) if to.has_signed_lanes() => Op::FloatToS,
-            (true, false) => Op::FloatToU,
-            (false, true) if from.has_signed_lanes() => Op::SToFloat,
-            (false, true) => Op::UToFloat,
-            (false, false) => {
-                let integer = self.builder.bitcast(value, old.as_integer());
-                let resized =
-                    self.builder
-                        .resize(integer, new.as_integer(), from.has_signed_lanes());
-                return self.builder.bitcast(resized, new);
-            }
-        };
-        self.builder.convert(op, value, new)
-    }
 }

@@ -79,10 +79,10 @@ impl<'a> Lowerer<'_, '_, 'a> {
             Kind::AddressOf(object) => smallvec![self.place(object).pointer],
             Kind::Convert(operand) if ty == Type::BOOL => smallvec![self.truth_value(operand, ty)],
             Kind::Convert(operand) => {
-                let lanes = self.value(operand);
+                let (lanes, signs) = (self.value(operand), (operand.ty.has_signed_lanes(), ty.has_signed_lanes()));
                 lanes
                     .iter()
-                    .map(|&value| self.convert(value, operand.ty, ty))
+                    .map(|&value| self.builder.cast(value, lane, signs.0, signs.1))
                     .collect()
             }
             Kind::Reinterpret(operand) => self.reinterpret(operand, ty),

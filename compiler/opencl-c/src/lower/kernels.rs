@@ -6,6 +6,7 @@ use clinker_ir::{
 
 use super::Unit;
 use crate::ast::{Body, Function, KernelAttributes, Parameter};
+use crate::options::Standard;
 use crate::types::{self, Access, ImageKind, Space, Type};
 
 impl<'a> Unit<'_, 'a> {
@@ -42,11 +43,12 @@ impl<'a> Unit<'_, 'a> {
         builder.terminate(Terminator::Return(Values::new()));
         let entry = self.module.functions.push(entry);
         let parameters = body.parameters.iter().map(describe).collect();
+        let options = self.parser.options;
         self.module.kernels.push(ir::Kernel {
             required_work_group_size: attributes.required_size,
             required_sub_group_size: attributes.sub_group_size,
             attributes: spell_attributes(attributes),
-            uniform_work_groups: self.parser.options.uniform_work_group_size,
+            uniform_work_groups: options.uniform_work_group_size || options.standard < Standard::V2_0,
             ..ir::Kernel::new(function.name.to_owned(), entry, parameters)
         });
     }
@@ -60,7 +62,7 @@ fn describe(parameter: &Parameter) -> ir::Parameter {
         },
         Type::Pointer(pointee) => ParameterKind::Buffer(pointee.space()),
         Type::Sampler => ParameterKind::Sampler,
-        Type::Image(kind, access) => ParameterKind::Image(image_kind(kind), image_access(access)),
+        Type::Image(kind, access) => image_parameter(kind, access),
         other => ParameterKind::Value {
             size: other.size().unwrap_or(0) as u32,
         },
@@ -86,6 +88,11 @@ fn type_name<'a>(ty: Type<'a>, alias: Option<(&str, Type<'a>)>) -> String {
         (Type::Image(kind, _), _) => types::image_name(kind).to_owned(),
         _ => ty.to_string(),
     }
+}
+
+/// The host's view of an image parameter.
+pub fn image_parameter(kind: ImageKind, access: Access) -> ParameterKind {
+    ParameterKind::Image(image_kind(kind), image_access(access))
 }
 
 fn image_kind(kind: ImageKind) -> ir::ImageKind {

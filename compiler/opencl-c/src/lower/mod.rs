@@ -16,6 +16,8 @@ use clinker_ir::{
 };
 use rustc_hash::FxHashMap;
 
+pub use self::kernels::image_parameter;
+
 use self::memory::Place;
 use crate::ast::{Body, Function, Origin, Variable};
 use crate::diagnostics::Result;

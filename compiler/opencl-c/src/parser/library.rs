@@ -12,15 +12,7 @@ use crate::lexer::Lexer;
 use crate::source::Span;
 use crate::symbol::Symbol;
 use crate::token::{Token, TokenKind};
-use crate::types::{Qualified, Qualifiers, Scalar, Signature, Space, Type};
-
-const SPACES: [(builtins::Space, Space); 5] = [
-    (builtins::Space::Private, Space::Private),
-    (builtins::Space::Global, Space::Global),
-    (builtins::Space::Constant, Space::Constant),
-    (builtins::Space::Local, Space::Local),
-    (builtins::Space::Generic, Space::Generic),
-];
+use crate::types::{Qualified, Qualifiers, SPACES, Scalar, Signature, Space, Type, library_space};
 
 impl<'a> Parser<'a> {
     /// From now on, all text is the library's, which sees nothing that the program declared.
@@ -95,7 +87,7 @@ impl<'a> Parser<'a> {
                 is_const,
                 is_volatile,
             } => {
-                let space = SPACES.iter().find(|row| row.0 == space).map(|row| row.1);
+                let space = SPACES.iter().find(|row| row.1 == space).map(|row| row.0);
                 let qualifiers = Qualifiers {
                     is_const,
                     is_volatile,
@@ -153,10 +145,7 @@ impl<'a> Parser<'a> {
                 Type::Value(scalar, lanes) => builtins::Type::Value { scalar, lanes },
                 Type::Pointer(pointee) => builtins::Type::Pointer {
                     pointee: Pointee::Void,
-                    space: SPACES
-                        .iter()
-                        .find(|row| row.1 == pointee.space())
-                        .map_or(SPACES[0].0, |row| row.0),
+                    space: library_space(pointee.space()),
                     is_const: true,
                     is_volatile: false,
                 },
