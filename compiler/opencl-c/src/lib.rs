@@ -32,7 +32,7 @@ use clinker_builtins::{Instance, Library};
 use clinker_ir::{Function, FunctionId, Linkage, Module, Target};
 
 pub use environment::OPENCL_VERSION;
-pub use lower::image_parameter;
+pub use lower::{cast, image_parameter};
 pub use types::{lane_type, library_space};
 pub use options::{MacroOption, OptionError, Options, Stage, Standard};
 

@@ -76,7 +76,7 @@ impl Unit<'_> {
                 *number = self.constant(*number)? as u32;
             }
             match (ExecutionMode::from_u32(instruction.operands.get(1)?), &numbers[..]) {
-                (Some(ExecutionMode::LocalSize | ExecutionMode::LocalSizeId), &[x @ 1.., y @ 1.., z @ 1..]) => {
+                (Some(ExecutionMode::LocalSize | ExecutionMode::LocalSizeId), &[x, y, z]) if x.min(y).min(z) > 0 => {
                     kernel.required_work_group_size = Some([x, y, z]);
                 }
                 (Some(ExecutionMode::SubgroupSize), &[size]) => {

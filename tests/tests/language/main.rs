@@ -1,3 +1,4 @@
-//! The OpenCL C language, run on a device.
+//! The OpenCL C language and SPIR-V, run on a device.
 
+mod programs;
 mod random;

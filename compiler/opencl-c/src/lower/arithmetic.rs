@@ -1,6 +1,6 @@
 //! Operators and conversions, one lane at a time.
 
-use clinker_ir::{Flags, Op, Value, Values};
+use clinker_ir::{self as ir, Builder, Flags, Op, Value, Values};
 
 use super::Lowerer;
 use crate::ast::{Kind, Node};
@@ -214,4 +214,23 @@ impl<'a> Lowerer<'_, '_, 'a> {
         lanes.iter().map(negate).collect()
     }
 
+}
+
+/// Converts between numbers and pointers as C does, given which side is signed if an integer.
+pub fn cast(builder: &mut Builder, value: Value, ty: ir::Type, [from_signed, to_signed]: [bool; 2]) -> Value {
+    let from = builder.type_of(value);
+    let op = match (from.is_float(), ty.is_float()) {
+        _ if from == ty => return value,
+        (true, true) => Op::FConvert,
+        (true, false) if to_signed => Op::FloatToS,
+        (true, false) => Op::FloatToU,
+        (false, true) if from_signed => Op::SToFloat,
+        (false, true) => Op::UToFloat,
+        (false, false) => {
+            let integer = builder.bitcast(value, from.as_integer());
+            let resized = builder.resize(integer, ty.as_integer(), from_signed);
+            return builder.bitcast(resized, ty);
+        }
+    };
+    builder.convert(op, value, ty)
 }

@@ -4,7 +4,7 @@ use clinker_ir::{self as ir, Op, Value, Values};
 use smallvec::smallvec;
 
 use super::memory::{Place, Target};
-use super::{Home, Lowerer};
+use super::{Home, Lowerer, cast};
 use crate::ast::{Expression, Function, Kind, Node};
 use crate::constant::{self, is_comparison};
 use crate::token::Punctuator;
@@ -79,10 +79,10 @@ impl<'a> Lowerer<'_, '_, 'a> {
             Kind::AddressOf(object) => smallvec![self.place(object).pointer],
             Kind::Convert(operand) if ty == Type::BOOL => smallvec![self.truth_value(operand, ty)],
             Kind::Convert(operand) => {
-                let (lanes, signs) = (self.value(operand), (operand.ty.has_signed_lanes(), ty.has_signed_lanes()));
+                let (lanes, signs) = (self.value(operand), [operand.ty, ty].map(Type::has_signed_lanes));
                 lanes
                     .iter()
-                    .map(|&value| self.builder.cast(value, lane, signs.0, signs.1))
+                    .map(|&value| cast(&mut self.builder, value, lane, signs))
                     .collect()
             }
             Kind::Reinterpret(operand) => self.reinterpret(operand, ty),

@@ -16,6 +16,7 @@ use clinker_ir::{
 };
 use rustc_hash::FxHashMap;
 
+pub use self::arithmetic::cast;
 pub use self::kernels::image_parameter;
 
 use self::memory::Place;

@@ -186,7 +186,7 @@ impl Body<'_, '_> {
         let rounding = rounding.and_then(|mode| ROUNDING_SUFFIXES.get(mode.optional(0)? as usize));
         let saturates = from != to || declared.decoration(operation.id, Decoration::SaturatedConversion).is_some();
         if rounding.is_none() && !saturates {
-            return Ok(self.builder.cast(value, ty, from == Signed, to == Signed));
+            return Ok(clinker_opencl_c::cast(&mut self.builder, value, ty, [from == Signed, to == Signed]));
         }
         let name = match (ty.is_float(), ty.bytes().ilog2() as usize) {
             (true, width) => ["", "half", "float", "double"][width],

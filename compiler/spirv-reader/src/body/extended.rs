@@ -47,8 +47,8 @@ impl Body<'_, '_> {
         {
             *exponent = self.number(&vec![only; base.lanes.len()])?;
         }
-        let sign = if spelling.starts_with("u_") { Sign::Unsigned } else { Sign::Signed };
-        self.call_library(&name, &arguments, sign)
+        let signedness = if spelling.starts_with("u_") { Sign::Unsigned } else { Sign::Signed };
+        self.call_library(&name, &arguments, signedness)
     }
 
     fn printf(&mut self, mut arguments: Vec<Value>) -> Result<Values> {

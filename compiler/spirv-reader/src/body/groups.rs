@@ -126,7 +126,7 @@ impl Body<'_, '_> {
                 _ => lane,
             };
             let result = self.call_on_scalars(name, &[&[argument], rest].concat(), sign)?;
-            Ok(if ty == ir::Type::Bool { result } else { self.builder.cast(result, ty, false, false) })
+            Ok(if ty == ir::Type::Bool { result } else { clinker_opencl_c::cast(&mut self.builder, result, ty, [false; 2]) })
         };
         value.lanes.iter().map(call).collect()
     }
