@@ -4,6 +4,7 @@ mod diagnostics;
 mod kernels;
 mod library;
 mod limits;
+mod mutations;
 mod preprocessor;
 
 use clinker_ir::Target;
