@@ -8,8 +8,8 @@ use crate::types::{Scalar, Space, Type};
 
 /// The most members that an aggregate is copied or cleared by, one at a time with its own type.
 const MOST_TYPED_ACCESSES: usize = 128;
-/// A private `const` array of more bytes than this is read from constant memory, not rebuilt by
-/// each work-item.
+/// A private array that never changes and has more bytes than this is read from constant memory,
+/// not rebuilt by each work-item.
 const LARGEST_PRIVATE_TABLE: u64 = 64;
 
 #[derive(Clone, Copy)]

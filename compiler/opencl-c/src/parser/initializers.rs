@@ -13,7 +13,7 @@ use crate::symbol::Symbol;
 use crate::token::{Punctuator, TokenKind};
 use crate::types::{Qualified, Scalar, Space, Type};
 
-/// The largest private `const` object whose bytes are worked out at compile time.
+/// The largest private object whose bytes are worked out at compile time.
 const LARGEST_FOLDED_OBJECT: u64 = 1 << 20;
 
 #[derive(Default)]
@@ -96,7 +96,7 @@ impl<'a> Parser<'a> {
         if whole.ty.is_aggregate() && Some(parts.covered) != whole.ty.size() {
             parts.list.insert(0, (0, Part::Zero(whole.ty)));
         }
-        let is_foldable = whole.qualifiers.is_const && parts.end <= LARGEST_FOLDED_OBJECT;
+        let is_foldable = (whole.qualifiers.is_const || whole.ty.is_aggregate()) && parts.end <= LARGEST_FOLDED_OBJECT;
         if variable.linkage.is_some() || is_foldable {
             self.fold(variable, &parts)?;
         }

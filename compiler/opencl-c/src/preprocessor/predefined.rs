@@ -12,6 +12,8 @@ pub(crate) const CONSTANTS: &[(&str, &str)] = &[
     ("__ORDER_LITTLE_ENDIAN__", "1234"),
     ("__ORDER_BIG_ENDIAN__", "4321"),
     ("__BYTE_ORDER__", "1234"),
+    ("__SIZEOF_POINTER__", "8"),
+    ("__SIZEOF_SIZE_T__", "8"),
     ("CL_VERSION_1_0", "100"),
     ("CL_VERSION_1_1", "110"),
     ("CL_VERSION_1_2", "120"),
