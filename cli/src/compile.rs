@@ -14,7 +14,7 @@ use crate::Outcome;
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// The OpenCL C source.
+    /// The OpenCL C source, or OpenCL SPIR-V if its name ends in ".spv".
     file: PathBuf,
     /// The build options, as one string, such as "-cl-std=CL3.0 -D N=4".
     #[arg(long, allow_hyphen_values = true, default_value = "")]
@@ -81,11 +81,6 @@ fn compile(arguments: &Arguments, output: &mut Vec<u8>) -> Outcome {
     let name = &arguments.file.to_string_lossy();
     let text =
         std::fs::read(&arguments.file).map_err(|error| format!("cannot read {name}: {error}"))?;
-    let source = Source {
-        name,
-        text: &text,
-        headers: &[],
-    };
     let stage = if arguments.unit {
         Stage::Compile
     } else {
@@ -96,29 +91,52 @@ fn compile(arguments: &Arguments, output: &mut Vec<u8>) -> Outcome {
         Preset::Minimal => Target::minimal(),
         Preset::Full => Target::full(),
     };
-    if arguments.emit == Some(Emit::Preprocessed) {
-        let (text, log) = clinker_opencl_c::preprocess(source, &options, &target)?;
+    let preprocessed;
+    let input = if arguments
+        .file
+        .extension()
+        .is_some_and(|extension| extension == "spv")
+    {
+        preprocessed = None;
+        Input::Spirv {
+            il: &text,
+            specializations: &[],
+        }
+    } else {
+        // The front end is run apart from the rest, so that its log has the file's name.
+        let source = Source {
+            name,
+            text: &text,
+            headers: &[],
+        };
+        let (text, log) = match arguments.emit {
+            Some(Emit::Preprocessed) => clinker_opencl_c::preprocess(source, &options, &target)?,
+            _ => clinker_opencl_c::compile(source, &options, stage, &target)
+                .map(|translation| (translation.preprocessed, translation.log))?,
+        };
         eprint!("{log}");
-        return Ok(output.write_all(text.as_bytes())?);
-    }
-    let translation = clinker_opencl_c::compile(source, &options, stage, &target)?;
-    eprint!("{}", translation.log);
-    translation.module.verify()?;
-    match (arguments.emit, arguments.unit) {
-        (Some(Emit::Ir), _) => return Ok(write!(output, "{}", translation.module)?),
-        (Some(_), true) => return Err("a unit has no code until it is linked".into()),
-        (None, true) => return Ok(()),
-        (_, false) => {}
-    }
-    // The preprocessed text keeps the file's name for the errors of linking.
-    let input = Input::Source {
-        text: translation.preprocessed.as_bytes(),
-        headers: &[],
+        preprocessed = Some(text);
+        Input::Source {
+            text: preprocessed.as_deref().unwrap_or_default().as_bytes(),
+            headers: &[],
+        }
     };
-    let program = Program::build(input, &arguments.options, &target)?;
-    arguments.emit.map_or(Ok(()), |emit| {
-        print_kernels(&program, emit, arguments, output)
-    })
+    if arguments.emit == Some(Emit::Preprocessed) {
+        return Ok(output.write_all(preprocessed.ok_or("SPIR-V is not preprocessed")?.as_bytes())?);
+    }
+    let translate = if arguments.unit {
+        Program::compile
+    } else {
+        Program::build
+    };
+    let program = translate(input, &arguments.options, &target)?;
+    program.module().verify()?;
+    match arguments.emit {
+        None => Ok(()),
+        Some(Emit::Ir) => Ok(write!(output, "{}", program.module())?),
+        Some(_) if arguments.unit => Err("a unit has no code until it is linked".into()),
+        Some(emit) => print_kernels(&program, emit, arguments, output),
+    }
 }
 
 fn print_kernels(

@@ -22,6 +22,7 @@ pub use clinker_passes::{
     Binding, FAULT_REPORT_BYTES, Field, Footprint, ImageFormat, Known, Layout, ProgramData, Source,
     Usage, Variant,
 };
+pub use clinker_spirv_reader as spirv;
 pub use error::Error;
 pub use generate::Code;
 pub use program::{Program, ProgramKind};

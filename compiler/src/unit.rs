@@ -21,12 +21,25 @@ pub enum Input<'a> {
         text: &'a [u8],
         headers: &'a [Header<'a>],
     },
+    Spirv {
+        il: &'a [u8],
+        /// The id and the bits of each specialisation constant that was set.
+        specializations: &'a [(u32, u64)],
+    },
 }
 
 /// A unit as a binary keeps it. This is part of the binary format.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) enum Unit {
-    Preprocessed { text: Vec<u8>, options: String },
+    Preprocessed {
+        text: Vec<u8>,
+        options: String,
+    },
+    Spirv {
+        il: Vec<u8>,
+        specializations: Vec<(u32, u64)>,
+        options: String,
+    },
 }
 
 pub(crate) struct Translation {
@@ -46,7 +59,28 @@ pub(crate) fn translate(
     target: &Target,
 ) -> Result<Translation, Error> {
     let parsed = parse_options(options, stage)?;
-    let Input::Source { text, headers } = input;
+    let (text, headers) = match input {
+        Input::Source { text, headers } => (text, headers),
+        Input::Spirv {
+            il,
+            specializations,
+        } => {
+            let module = isolated(|| {
+                clinker_spirv_reader::read(il, specializations, &parsed, stage, target)
+                    .map_err(|error| Error::Program(format!("error: {error}\n")))
+            })?;
+            let unit = Unit::Spirv {
+                il: il.to_vec(),
+                specializations: specializations.to_vec(),
+                options: options.to_owned(),
+            };
+            return Ok(Translation {
+                unit,
+                module,
+                log: String::new(),
+            });
+        }
+    };
     let headers: Vec<_> = headers
         .iter()
         .map(|header| (header.name, header.text))
@@ -73,7 +107,20 @@ pub(crate) fn translate(
 
 impl Unit {
     pub fn translate(&self, stage: Stage, target: &Target) -> Result<Module, Error> {
-        let Self::Preprocessed { text, options } = self;
-        Ok(translate(Input::Source { text, headers: &[] }, options, stage, target)?.module)
+        let (input, options) = match self {
+            Self::Preprocessed { text, options } => (Input::Source { text, headers: &[] }, options),
+            Self::Spirv {
+                il,
+                specializations,
+                options,
+            } => (
+                Input::Spirv {
+                    il,
+                    specializations,
+                },
+                options,
+            ),
+        };
+        Ok(translate(input, options, stage, target)?.module)
     }
 }

@@ -13,10 +13,12 @@
 //! ```
 
 mod buffer;
+mod case;
 mod program;
 mod session;
 
 pub use buffer::Buffer;
+pub use case::check_case;
 pub use opencl3;
 pub use program::{Launch, Program};
 pub use session::Session;

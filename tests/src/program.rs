@@ -27,8 +27,13 @@ impl Session {
 
     /// Builds a program, or returns the error code's name and the build log.
     pub fn try_build(&self, source: &str, options: &str) -> Result<Program, String> {
-        let mut raw = program::Program::create_from_source(&self.context, source)
+        let raw = program::Program::create_from_source(&self.context, source)
             .expect("clCreateProgramWithSource");
+        self.build_raw(raw, options)
+    }
+
+    /// As [`Self::try_build`], for a program that was made in any way.
+    pub fn build_raw(&self, mut raw: program::Program, options: &str) -> Result<Program, String> {
         let outcome = raw.build(&[self.device.id()], options);
         let program = Program {
             raw,

@@ -95,7 +95,13 @@ impl<'a> Expression<'a> {
                     ..whole
                 }
             }
-            Kind::Element(Self { kind: Kind::Swizzle(..), .. }, _) => return None,
+            Kind::Element(
+                Self {
+                    kind: Kind::Swizzle(..),
+                    ..
+                },
+                _,
+            ) => return None,
             Kind::Element(base, _) | Kind::Swizzle(base, _) => {
                 let whole = base.object()?;
                 Qualified {

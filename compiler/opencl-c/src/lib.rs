@@ -33,8 +33,8 @@ use clinker_ir::{Function, FunctionId, Linkage, Module, Target};
 
 pub use environment::OPENCL_VERSION;
 pub use lower::{cast, image_parameter};
-pub use types::{lane_type, library_space};
 pub use options::{MacroOption, OptionError, Options, Stage, Standard};
+pub use types::{lane_type, library_space};
 
 use diagnostics::Context;
 use lower::Unit;

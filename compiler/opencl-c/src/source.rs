@@ -80,7 +80,11 @@ impl Sources {
 
     /// Records a macro use, and returns the value of `Span::expansion` for its tokens.
     pub fn add_expansion(&mut self, name: Symbol, site: Span) -> u32 {
-        self.expansions.push(Expansion { name, site, outermost: self.outermost(site) });
+        self.expansions.push(Expansion {
+            name,
+            site,
+            outermost: self.outermost(site),
+        });
         self.expansions.len() as u32
     }
 
@@ -91,7 +95,8 @@ impl Sources {
 
     /// The offset in a file of the token, or of the outermost macro use that produced it.
     pub fn outermost(&self, span: Span) -> u32 {
-        self.expansion(span).map_or(span.offset, |expansion| expansion.outermost)
+        self.expansion(span)
+            .map_or(span.offset, |expansion| expansion.outermost)
     }
 
     /// Whether the text at a span is `spelling`, as it is not for a token that `##` or `#` made.

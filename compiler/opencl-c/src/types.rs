@@ -279,7 +279,10 @@ pub(crate) const SPACES: [(Space, clinker_builtins::Space); 5] = [
 
 /// The library's name for an address space.
 pub fn library_space(space: Space) -> clinker_builtins::Space {
-    SPACES.iter().find(|row| row.0 == space).map_or(SPACES[0].1, |row| row.1)
+    SPACES
+        .iter()
+        .find(|row| row.0 == space)
+        .map_or(SPACES[0].1, |row| row.1)
 }
 
 pub(crate) fn bytes(scalar: Scalar) -> u64 {

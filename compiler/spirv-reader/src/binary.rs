@@ -17,7 +17,8 @@ pub(crate) struct Operands<'w>(pub &'w [u32]);
 
 impl<'w> Operands<'w> {
     pub fn get(self, index: usize) -> Result<u32> {
-        self.optional(index).ok_or_else(|| error!("an operand is missing"))
+        self.optional(index)
+            .ok_or_else(|| error!("an operand is missing"))
     }
 
     pub fn optional(self, index: usize) -> Option<u32> {
@@ -33,7 +34,10 @@ impl<'w> Operands<'w> {
     pub fn string(self) -> (String, Self) {
         let bytes = self.0.iter().flat_map(|word| word.to_le_bytes());
         let bytes: Vec<u8> = bytes.take_while(|&byte| byte != 0).collect();
-        (String::from_utf8_lossy(&bytes).into_owned(), self.from(bytes.len() / 4 + 1))
+        (
+            String::from_utf8_lossy(&bytes).into_owned(),
+            self.from(bytes.len() / 4 + 1),
+        )
     }
 
     /// The number of one or two words that is all that is left.
@@ -51,12 +55,16 @@ pub(crate) fn words(bytes: &[u8]) -> Result<Vec<u32>> {
         _ => return Err(error!("the IL does not start with SPIR-V's magic number")),
     };
     if !rest.is_empty() || chunks.len() <= HEADER_WORDS {
-        return Err(error!("the SPIR-V module is cut short, at {} bytes", bytes.len()));
+        return Err(error!(
+            "the SPIR-V module is cut short, at {} bytes",
+            bytes.len()
+        ));
     }
     match decode(chunks[1]).to_be_bytes() {
-        [0, 1, minor, 0] if u32::from(minor) <= NEWEST_MINOR_VERSION => {
-            Ok(chunks[HEADER_WORDS..].iter().map(|&chunk| decode(chunk)).collect())
-        }
+        [0, 1, minor, 0] if u32::from(minor) <= NEWEST_MINOR_VERSION => Ok(chunks[HEADER_WORDS..]
+            .iter()
+            .map(|&chunk| decode(chunk))
+            .collect()),
         [_, major, minor, _] => Err(error!("SPIR-V {major}.{minor} is not supported")),
     }
 }
@@ -67,12 +75,19 @@ pub(crate) fn instructions(all: &[u32]) -> Result<Vec<Instruction<'_>>> {
         let (length, opcode) = (first as usize >> 16, first & 0xffff);
         let position = HEADER_WORDS + all.len() - words.len();
         let Some([_, operands @ ..]) = words.split_off(..length) else {
-            return Err(error!("the SPIR-V instruction at word {position} has a wrong length"));
+            return Err(error!(
+                "the SPIR-V instruction at word {position} has a wrong length"
+            ));
         };
         let Some(op) = Op::from_u32(opcode) else {
-            return Err(error!("the SPIR-V instruction at word {position} has unknown opcode {opcode}"));
+            return Err(error!(
+                "the SPIR-V instruction at word {position} has unknown opcode {opcode}"
+            ));
         };
-        instructions.push(Instruction { op, operands: Operands(operands) });
+        instructions.push(Instruction {
+            op,
+            operands: Operands(operands),
+        });
     }
     Ok(instructions)
 }

@@ -17,9 +17,13 @@ impl Unit<'_> {
             return Ok(known);
         }
         let operands = self.declared.values[&id].operands;
-        let (space, ty) = self.declared.pointee(&*self.declared.ty(operands.get(0)?)?)?;
+        let (space, ty) = self
+            .declared
+            .pointee(&*self.declared.ty(operands.get(0)?)?)?;
         if matches!(space, Space::Private | Space::Generic) {
-            return Err(error!("variable %{id} cannot be in {space} memory outside a function"));
+            return Err(error!(
+                "variable %{id} cannot be in {space} memory outside a function"
+            ));
         }
         let initializer = operands.optional(3).filter(|_| space != Space::Local);
         self.add_global(id, space, &ty, initializer)
@@ -33,11 +37,21 @@ impl Unit<'_> {
         }
     }
 
-    fn add_global(&mut self, id: u32, space: Space, ty: &Type, initializer: Option<u32>) -> Result<GlobalId> {
+    fn add_global(
+        &mut self,
+        id: u32,
+        space: Space,
+        ty: &Type,
+        initializer: Option<u32>,
+    ) -> Result<GlobalId> {
         let (name, linkage) = self.declared.linkage(id);
         let global = self.module.globals.push(Global {
             name,
-            linkage: if space == Space::Local { Linkage::Internal } else { linkage },
+            linkage: if space == Space::Local {
+                Linkage::Internal
+            } else {
+                linkage
+            },
             space,
             size: ty.size,
             align: self.declared.alignment(id, ty),
@@ -46,13 +60,18 @@ impl Unit<'_> {
             location: ir::Location::default(),
         });
         self.globals.insert(id, global);
-        self.uninitialized.extend(initializer.map(|initializer| (global, initializer)));
+        self.uninitialized
+            .extend(initializer.map(|initializer| (global, initializer)));
         Ok(global)
     }
 
     /// Writes the constant `id` into a variable.
     pub fn initialize(&mut self, global: GlobalId, id: u32, offset: u64) -> Result<()> {
-        let constant = self.declared.values.get(&id).ok_or_else(|| error!("%{id} is not a constant"))?;
+        let constant = self
+            .declared
+            .values
+            .get(&id)
+            .ok_or_else(|| error!("%{id} is not a constant"))?;
         let (op, operands) = (constant.op, constant.operands);
         let ty = self.declared.ty(operands.get(0)?)?;
         if offset + ty.size > self.module.globals[global].size {
@@ -66,9 +85,19 @@ impl Unit<'_> {
                 for (index, &part) in (0..).zip(operands.from(2).0) {
                     let (expected, at) = ty.part(index)?;
                     // This also keeps a constant from being a part of itself.
-                    let found = self.declared.values.get(&part).and_then(|found| found.operands.optional(0));
-                    if !self.declared.ty(found.unwrap_or(0)).is_ok_and(|found| found.is_like(expected)) {
-                        return Err(error!("%{part} does not have the type of its place in %{id}"));
+                    let found = self
+                        .declared
+                        .values
+                        .get(&part)
+                        .and_then(|found| found.operands.optional(0));
+                    if !self
+                        .declared
+                        .ty(found.unwrap_or(0))
+                        .is_ok_and(|found| found.is_like(expected))
+                    {
+                        return Err(error!(
+                            "%{part} does not have the type of its place in %{id}"
+                        ));
                     }
                     self.initialize(global, part, offset + at)?;
                 }
@@ -89,7 +118,13 @@ impl Unit<'_> {
         Ok(())
     }
 
-    fn write(&mut self, global: GlobalId, offset: u64, lane: ir::Type, (bits, base): Known) -> Result<()> {
+    fn write(
+        &mut self,
+        global: GlobalId,
+        offset: u64,
+        lane: ir::Type,
+        (bits, base): Known,
+    ) -> Result<()> {
         if base.is_some_and(|base| self.module.globals[base].space == Space::Local) {
             return Err(error!("its initializer points to local memory"));
         }
@@ -98,7 +133,11 @@ impl Unit<'_> {
         let growth = (offset as usize + width).saturating_sub(bytes.len());
         bytes.resize(bytes.len() + growth, 0);
         match base {
-            Some(target) => global.relocations.push(Relocation { offset, target, addend: bits as i64 }),
+            Some(target) => global.relocations.push(Relocation {
+                offset,
+                target,
+                addend: bits as i64,
+            }),
             None => bytes[offset as usize..][..width].copy_from_slice(&bits.to_le_bytes()[..width]),
         }
         self.charge(growth as u64)
@@ -129,15 +168,26 @@ impl Unit<'_> {
             _ => results.get(&value).copied(),
         };
         for inst in function.instructions() {
-            let &[result] = &inst.results[..] else { return Err(unknown()) };
-            let operands: Option<Vec<_>> = inst.operands.iter().map(|&value| known(&results, value)).collect();
+            let &[result] = &inst.results[..] else {
+                return Err(unknown());
+            };
+            let operands: Option<Vec<_>> = inst
+                .operands
+                .iter()
+                .map(|&value| known(&results, value))
+                .collect();
             let value = match (inst.op, &operands.ok_or_else(unknown)?[..]) {
                 (ir::Op::Bitcast, &[same]) => same,
-                (ir::Op::Offset | ir::Op::Add, &[(bits, base), (more, None)]) => {
-                    (bits.wrapping_add(more) & function.type_of(result).mask(), base)
-                }
+                (ir::Op::Offset | ir::Op::Add, &[(bits, base), (more, None)]) => (
+                    bits.wrapping_add(more) & function.type_of(result).mask(),
+                    base,
+                ),
                 _ => {
-                    let bits = |value| known(&results, value).filter(|found| found.1.is_none()).map(|found| found.0);
+                    let bits = |value| {
+                        known(&results, value)
+                            .filter(|found| found.1.is_none())
+                            .map(|found| found.0)
+                    };
                     let ty = function.type_of(result);
                     let folded = clinker_passes::fold(&function, inst.op, &inst.operands, ty, bits);
                     (folded.ok_or_else(unknown)? & ty.mask(), None)
@@ -145,6 +195,9 @@ impl Unit<'_> {
             };
             results.insert(result, value);
         }
-        lanes.iter().map(|&lane| known(&results, lane).ok_or_else(unknown)).collect()
+        lanes
+            .iter()
+            .map(|&lane| known(&results, lane).ok_or_else(unknown))
+            .collect()
     }
 }

@@ -41,11 +41,17 @@ const MOST_DECORATIONS: usize = 256;
 
 impl<'w> Declarations<'w> {
     pub fn new(specializations: &[(u32, u64)]) -> Self {
-        Self { specializations: specializations.iter().copied().collect(), ..Self::default() }
+        Self {
+            specializations: specializations.iter().copied().collect(),
+            ..Self::default()
+        }
     }
 
     pub fn ty(&self, id: u32) -> Result<Rc<Type>> {
-        self.types.get(&id).cloned().ok_or_else(|| error!("%{id} is not a type"))
+        self.types
+            .get(&id)
+            .cloned()
+            .ok_or_else(|| error!("%{id} is not a type"))
     }
 
     /// The space that a pointer type points into, and what it points to.
@@ -59,31 +65,48 @@ impl<'w> Declarations<'w> {
     /// The operands of each decoration of a kind that `id` has.
     pub fn decorations(&self, id: u32, kind: Decoration) -> impl Iterator<Item = Operands<'w>> {
         let all = self.decorations.get(&id).into_iter().flatten();
-        all.filter(move |found| found.optional(0) == Some(kind as u32)).map(|found| found.from(1))
+        all.filter(move |found| found.optional(0) == Some(kind as u32))
+            .map(|found| found.from(1))
     }
 
     pub fn decoration(&self, id: u32, kind: Decoration) -> Option<Operands<'w>> {
         self.decorations(id, kind).next()
     }
 
-    pub fn has_attribute(&self, parameter: u32, attribute: spirv::FunctionParameterAttribute) -> bool {
-        self.decorations(parameter, Decoration::FuncParamAttr).any(|found| found.0 == [attribute as u32])
+    pub fn has_attribute(
+        &self,
+        parameter: u32,
+        attribute: spirv::FunctionParameterAttribute,
+    ) -> bool {
+        self.decorations(parameter, Decoration::FuncParamAttr)
+            .any(|found| found.0 == [attribute as u32])
     }
 
     /// The alignment of a variable, or of what a parameter points to.
     pub fn alignment(&self, id: u32, ty: &Type) -> u32 {
-        let asked = self.decoration(id, Decoration::Alignment).and_then(|found| found.optional(0));
-        asked.filter(|align| align.is_power_of_two() && *align <= 1 << 16).unwrap_or(1).max(ty.align)
+        let asked = self
+            .decoration(id, Decoration::Alignment)
+            .and_then(|found| found.optional(0));
+        asked
+            .filter(|align| align.is_power_of_two() && *align <= 1 << 16)
+            .unwrap_or(1)
+            .max(ty.align)
     }
 
     /// The name of a function or variable, and who can see it.
     pub fn linkage(&self, id: u32) -> (String, Linkage) {
         let Some(attributes) = self.decoration(id, Decoration::LinkageAttributes) else {
-            let name = self.names.get(&id).cloned().unwrap_or_else(|| format!("%{id}"));
+            let name = self
+                .names
+                .get(&id)
+                .cloned()
+                .unwrap_or_else(|| format!("%{id}"));
             return (name, Linkage::Internal);
         };
         match attributes.string() {
-            (name, Operands(&[kind])) if kind == spirv::LinkageType::LinkOnceODR as u32 => (name, Linkage::Weak),
+            (name, Operands(&[kind])) if kind == spirv::LinkageType::LinkOnceODR as u32 => {
+                (name, Linkage::Weak)
+            }
             (name, _) => (name, Linkage::External),
         }
     }
@@ -91,13 +114,24 @@ impl<'w> Declarations<'w> {
     /// The bits of a scalar constant that needs no computing, after specialisation.
     pub fn literal(&self, id: u32) -> Option<u64> {
         let Instruction { op, operands } = *self.values.get(&id)?;
-        let is_specializable = matches!(op, Op::SpecConstant | Op::SpecConstantTrue | Op::SpecConstantFalse);
-        let key = self.decoration(id, Decoration::SpecId).filter(|_| is_specializable);
-        let given = key.and_then(|key| self.specializations.get(&key.optional(0)?)).copied();
+        let is_specializable = matches!(
+            op,
+            Op::SpecConstant | Op::SpecConstantTrue | Op::SpecConstantFalse
+        );
+        let key = self
+            .decoration(id, Decoration::SpecId)
+            .filter(|_| is_specializable);
+        let given = key
+            .and_then(|key| self.specializations.get(&key.optional(0)?))
+            .copied();
         match op {
             Op::Constant | Op::SpecConstant => given.or(operands.from(2).number().ok()),
-            Op::ConstantTrue | Op::SpecConstantTrue => Some(given.is_none_or(|bits| bits != 0).into()),
-            Op::ConstantFalse | Op::SpecConstantFalse => Some(given.is_some_and(|bits| bits != 0).into()),
+            Op::ConstantTrue | Op::SpecConstantTrue => {
+                Some(given.is_none_or(|bits| bits != 0).into())
+            }
+            Op::ConstantFalse | Op::SpecConstantFalse => {
+                Some(given.is_some_and(|bits| bits != 0).into())
+            }
             _ => None,
         }
     }
@@ -113,12 +147,17 @@ impl<'w> Declarations<'w> {
 
     fn memory_model(&mut self, operands: Operands) -> Result<()> {
         self.has_memory_model = true;
-        match (AddressingModel::from_u32(operands.get(0)?), MemoryModel::from_u32(operands.get(1)?)) {
+        match (
+            AddressingModel::from_u32(operands.get(0)?),
+            MemoryModel::from_u32(operands.get(1)?),
+        ) {
             (Some(AddressingModel::Physical64), Some(MemoryModel::OpenCL)) => Ok(()),
-            (Some(AddressingModel::Physical32), _) => {
-                Err(error!("the module has 32-bit addresses, and the device has 64-bit ones"))
-            }
-            _ => Err(error!("the module is not for OpenCL, but for a graphics API")),
+            (Some(AddressingModel::Physical32), _) => Err(error!(
+                "the module has 32-bit addresses, and the device has 64-bit ones"
+            )),
+            _ => Err(error!(
+                "the module is not for OpenCL, but for a graphics API"
+            )),
         }
     }
 
@@ -126,7 +165,15 @@ impl<'w> Declarations<'w> {
         let (name, _) = operands.from(1).string();
         if INSTRUCTION_SETS.contains(&&*name) {
             self.standard_set = operands.optional(0);
-        } else if !["NonSemantic.", "OpenCL.DebugInfo.", "DebugInfo", "SPIRV.debug"].iter().any(|set| name.starts_with(set)) {
+        } else if ![
+            "NonSemantic.",
+            "OpenCL.DebugInfo.",
+            "DebugInfo",
+            "SPIRV.debug",
+        ]
+        .iter()
+        .any(|set| name.starts_with(set))
+        {
             return Err(error!("the instruction set '{name}' is not supported"));
         }
         Ok(())
@@ -138,14 +185,17 @@ impl<'w> Unit<'w> {
         while let Some(&first) = instructions.first() {
             let mut length = 1;
             if first.op == Op::Function {
-                let end = instructions.iter().position(|found| found.op == Op::FunctionEnd);
+                let end = instructions
+                    .iter()
+                    .position(|found| found.op == Op::FunctionEnd);
                 let end = end.ok_or_else(|| error!("the module ends inside a function"))?;
                 let id = first.operands.get(1)?;
                 self.declared.functions.insert(id, &instructions[..end]);
                 self.declared.objects.push(id);
                 length = end + 1;
             } else {
-                self.declare(first).map_err(|cause| error!("Op{:?}: {cause}", first.op))?;
+                self.declare(first)
+                    .map_err(|cause| error!("Op{:?}: {cause}", first.op))?;
             }
             instructions = &instructions[length..];
         }
@@ -168,10 +218,16 @@ impl<'w> Unit<'w> {
             Op::ExtInstImport => declared.import(operands)?,
             Op::MemoryModel => declared.memory_model(operands)?,
             Op::EntryPoint if operands.get(0)? == ExecutionModel::Kernel as u32 => {
-                declared.entry_points.push((operands.get(1)?, operands.from(2).string().0));
+                declared
+                    .entry_points
+                    .push((operands.get(1)?, operands.from(2).string().0));
             }
             Op::ExecutionMode | Op::ExecutionModeId => {
-                declared.execution_modes.entry(operands.get(0)?).or_default().push(instruction);
+                declared
+                    .execution_modes
+                    .entry(operands.get(0)?)
+                    .or_default()
+                    .push(instruction);
             }
             Op::Source => {
                 let is_c = operands.get(0)? == spirv::SourceLanguage::OpenCL_C as u32;
@@ -179,29 +235,63 @@ impl<'w> Unit<'w> {
             }
             Op::String | Op::Name => {
                 let (text, _) = operands.from(1).string();
-                let types = text.strip_prefix("kernel_arg_type.").and_then(|rest| rest.rsplit_once('.'));
-                declared.argument_types.extend(types.map(|(kernel, list)| (kernel.into(), list.into())));
+                let types = text
+                    .strip_prefix("kernel_arg_type.")
+                    .and_then(|rest| rest.rsplit_once('.'));
+                declared
+                    .argument_types
+                    .extend(types.map(|(kernel, list)| (kernel.into(), list.into())));
                 declared.names.insert(operands.get(0)?, text);
             }
             Op::Decorate => declared.decorate(operands.get(0)?, &[operands.from(1)])?,
             Op::GroupDecorate => {
-                let group = declared.decorations.get(&operands.get(0)?).cloned().unwrap_or_default();
-                operands.from(1).0.iter().try_for_each(|&id| declared.decorate(id, &group))?;
+                let group = declared
+                    .decorations
+                    .get(&operands.get(0)?)
+                    .cloned()
+                    .unwrap_or_default();
+                operands
+                    .from(1)
+                    .0
+                    .iter()
+                    .try_for_each(|&id| declared.decorate(id, &group))?;
             }
             Op::Variable => {
                 declared.objects.push(operands.get(1)?);
                 declared.values.insert(operands.get(1)?, instruction);
             }
-            Op::Undef | Op::Constant | Op::ConstantTrue | Op::ConstantFalse | Op::ConstantNull
-            | Op::ConstantComposite | Op::ConstantSampler | Op::SpecConstant | Op::SpecConstantTrue
-            | Op::SpecConstantFalse | Op::SpecConstantComposite | Op::SpecConstantOp => {
+            Op::Undef
+            | Op::Constant
+            | Op::ConstantTrue
+            | Op::ConstantFalse
+            | Op::ConstantNull
+            | Op::ConstantComposite
+            | Op::ConstantSampler
+            | Op::SpecConstant
+            | Op::SpecConstantTrue
+            | Op::SpecConstantFalse
+            | Op::SpecConstantComposite
+            | Op::SpecConstantOp => {
                 declared.values.insert(operands.get(1)?, instruction);
             }
             // A capability that the device lacks is reported where the module uses it.
-            Op::Nop | Op::Capability | Op::SourceContinued | Op::SourceExtension | Op::MemberName
-            | Op::ModuleProcessed | Op::Line | Op::NoLine | Op::ExtInst | Op::DecorationGroup
-            | Op::DecorateId | Op::DecorateString | Op::MemberDecorate | Op::MemberDecorateString
-            | Op::GroupMemberDecorate | Op::AliasDomainDeclINTEL | Op::AliasScopeDeclINTEL
+            Op::Nop
+            | Op::Capability
+            | Op::SourceContinued
+            | Op::SourceExtension
+            | Op::MemberName
+            | Op::ModuleProcessed
+            | Op::Line
+            | Op::NoLine
+            | Op::ExtInst
+            | Op::DecorationGroup
+            | Op::DecorateId
+            | Op::DecorateString
+            | Op::MemberDecorate
+            | Op::MemberDecorateString
+            | Op::GroupMemberDecorate
+            | Op::AliasDomainDeclINTEL
+            | Op::AliasScopeDeclINTEL
             | Op::AliasScopeListDeclINTEL => {}
             _ => {
                 let ty = self.declare_type(op, operands)?;
@@ -216,7 +306,9 @@ impl<'w> Unit<'w> {
         Type::new(match (op, operands.from(1).0) {
             (Op::TypeVoid | Op::TypeFunction | Op::TypeOpaque, _) => Kind::Void,
             (Op::TypeBool, _) => Kind::Scalar(ir::Type::Bool),
-            (Op::TypeInt, &[bits @ (8 | 16 | 32 | 64), ..]) => Kind::Scalar(ir::Type::integer(bits / 8)),
+            (Op::TypeInt, &[bits @ (8 | 16 | 32 | 64), ..]) => {
+                Kind::Scalar(ir::Type::integer(bits / 8))
+            }
             (Op::TypeFloat, [16]) => Kind::Scalar(ir::Type::F16),
             (Op::TypeFloat, [32]) => Kind::Scalar(ir::Type::F32),
             (Op::TypeFloat, [64]) => Kind::Scalar(ir::Type::F64),
@@ -229,8 +321,14 @@ impl<'w> Unit<'w> {
             },
             (Op::TypeArray, &[_, length]) => Kind::Array(inner()?, self.constant(length)?),
             (Op::TypeStruct, members) => {
-                let members = members.iter().map(|&id| self.declared.ty(id)).collect::<Result<_>>()?;
-                let is_packed = self.declared.decoration(operands.get(0)?, Decoration::CPacked).is_some();
+                let members = members
+                    .iter()
+                    .map(|&id| self.declared.ty(id))
+                    .collect::<Result<_>>()?;
+                let is_packed = self
+                    .declared
+                    .decoration(operands.get(0)?, Decoration::CPacked)
+                    .is_some();
                 return Type::structure(members, is_packed);
             }
             (Op::TypePointer, &[class, pointee]) => Kind::Pointer(types::space(class)?, pointee),
@@ -239,7 +337,11 @@ impl<'w> Unit<'w> {
             (Op::TypeSampledImage, _) => Kind::SampledImage(inner()?),
             (Op::TypeSampler, _) => Kind::Sampler,
             (Op::TypeEvent, _) => Kind::Event,
-            _ => return Err(error!("the instruction is malformed, misplaced or not supported")),
+            _ => {
+                return Err(error!(
+                    "the instruction is malformed, misplaced or not supported"
+                ));
+            }
         })
     }
 }

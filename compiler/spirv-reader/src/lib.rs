@@ -85,7 +85,10 @@ pub fn capabilities(target: &Target) -> Vec<u32> {
         (target.atomics64, &[Int64Atomics]),
         (target.atomics64 && target.has_double(), &[AtomicFloat64AddEXT, AtomicFloat64MinMaxEXT]),
     ];
-    let present = groups.iter().filter(|group| group.0).flat_map(|group| group.1);
+    let present = groups
+        .iter()
+        .filter(|group| group.0)
+        .flat_map(|group| group.1);
     present.map(|&capability| capability as u32).collect()
 }
 
@@ -94,7 +97,10 @@ pub fn capabilities(target: &Target) -> Vec<u32> {
 pub fn specialization_constants(il: &[u8]) -> Result<Vec<(u32, usize)>> {
     let words = binary::words(il)?;
     let instructions = binary::instructions(&words)?;
-    let (mut ids, mut sizes) = (rustc_hash::FxHashMap::default(), rustc_hash::FxHashMap::default());
+    let (mut ids, mut sizes) = (
+        rustc_hash::FxHashMap::default(),
+        rustc_hash::FxHashMap::default(),
+    );
     let mut constants = Vec::new();
     for instruction in instructions {
         match (instruction.op, instruction.operands.0) {
@@ -102,7 +108,9 @@ pub fn specialization_constants(il: &[u8]) -> Result<Vec<(u32, usize)>> {
                 ids.insert(target, id);
             }
             (Op::TypeBool, &[ty]) => _ = sizes.insert(ty, 1),
-            (Op::TypeInt | Op::TypeFloat, &[ty, bits, ..]) => _ = sizes.insert(ty, bits as usize / 8),
+            (Op::TypeInt | Op::TypeFloat, &[ty, bits, ..]) => {
+                _ = sizes.insert(ty, bits as usize / 8)
+            }
             (Op::SpecConstant | Op::SpecConstantTrue | Op::SpecConstantFalse, [ty, result, ..]) => {
                 constants.extend(ids.get(result).copied().zip(sizes.get(ty).copied()));
             }

@@ -28,27 +28,49 @@ pub(crate) enum Sign {
 impl BuiltIns {
     pub fn new(library: Library) -> Self {
         let (overloads, functions, chosen, instances) = Default::default();
-        Self { library, overloads, functions, chosen, instances }
+        Self {
+            library,
+            overloads,
+            functions,
+            chosen,
+            instances,
+        }
     }
 
     /// Gives the functions that were asked for their bodies.
     pub fn define(self, module: Module, target: &Target) -> Result<Module> {
-        let defined = clinker_opencl_c::define_instances(module, &self.instances, &self.library, target);
+        let defined =
+            clinker_opencl_c::define_instances(module, &self.instances, &self.library, target);
         defined.map_err(|failure| Error(failure.log))
     }
 
-    fn declare(&mut self, module: &mut Module, instance: Instance, result: builtins::Type) -> FunctionId {
-        *self.functions.entry(instance.name.clone()).or_insert_with(|| {
-            let results = match result {
-                builtins::Type::Void => Vec::new(),
-                builtins::Type::Value { scalar, lanes } => vec![lane_type(scalar); lanes.into()],
-                builtins::Type::Pointer { .. } => vec![ir::Type::Ptr],
-                _ => vec![ir::Type::I32],
-            };
-            let id = module.functions.push(ir::Function::new(String::new(), Linkage::Internal, Vec::new(), results));
-            self.instances.push((id, instance));
-            id
-        })
+    fn declare(
+        &mut self,
+        module: &mut Module,
+        instance: Instance,
+        result: builtins::Type,
+    ) -> FunctionId {
+        *self
+            .functions
+            .entry(instance.name.clone())
+            .or_insert_with(|| {
+                let results = match result {
+                    builtins::Type::Void => Vec::new(),
+                    builtins::Type::Value { scalar, lanes } => {
+                        vec![lane_type(scalar); lanes.into()]
+                    }
+                    builtins::Type::Pointer { .. } => vec![ir::Type::Ptr],
+                    _ => vec![ir::Type::I32],
+                };
+                let id = module.functions.push(ir::Function::new(
+                    String::new(),
+                    Linkage::Internal,
+                    Vec::new(),
+                    results,
+                ));
+                self.instances.push((id, instance));
+                id
+            })
     }
 }
 
@@ -58,20 +80,32 @@ impl Unit<'_> {
     pub fn built_in(&mut self, name: &str, arguments: &[&Type], sign: Sign) -> Result<FunctionId> {
         let built_ins = &mut self.built_ins;
         if !built_ins.overloads.contains_key(name) {
-            built_ins.overloads.insert(name.to_owned(), built_ins.library.overloads(name));
+            built_ins
+                .overloads
+                .insert(name.to_owned(), built_ins.library.overloads(name));
         }
         let suits = |overload: &&Overload| {
             let mut pairs = overload.parameters.iter().zip(arguments);
-            overload.parameters.len() == arguments.len() && pairs.all(|(&wanted, ty)| takes(wanted, ty, &self.declared))
+            overload.parameters.len() == arguments.len()
+                && pairs.all(|(&wanted, ty)| takes(wanted, ty, &self.declared))
         };
         let has_other_sign = |overload: &&Overload| {
-            let first = overload.parameters.iter().find_map(|parameter| match parameter {
-                builtins::Type::Value { scalar, .. } if !scalar.is_float() => Some(scalar.is_signed()),
-                _ => None,
-            });
+            let first = overload
+                .parameters
+                .iter()
+                .find_map(|parameter| match parameter {
+                    builtins::Type::Value { scalar, .. } if !scalar.is_float() => {
+                        Some(scalar.is_signed())
+                    }
+                    _ => None,
+                });
             first != Some(sign == Sign::Signed)
         };
-        let Some(overload) = built_ins.overloads[name].iter().filter(suits).min_by_key(has_other_sign) else {
+        let Some(overload) = built_ins.overloads[name]
+            .iter()
+            .filter(suits)
+            .min_by_key(has_other_sign)
+        else {
             return Err(error!("this device has no '{name}' for these operands"));
         };
         if let Some(&known) = built_ins.chosen.get(overload) {
@@ -92,16 +126,29 @@ impl Unit<'_> {
         let describe = |ty: &&Type| {
             if let Kind::Pointer(space, _) = ty.kind {
                 let space = library_space(space);
-                return Ok(builtins::Type::Pointer { pointee: Pointee::Void, space, is_const: true, is_volatile: false });
+                return Ok(builtins::Type::Pointer {
+                    pointee: Pointee::Void,
+                    space,
+                    is_const: true,
+                    is_volatile: false,
+                });
             }
             let lane = ty.lane()?;
-            let scalar = SCALARS.into_iter().find(|&scalar| lane_type(scalar) == lane);
+            let scalar = SCALARS
+                .into_iter()
+                .find(|&scalar| lane_type(scalar) == lane);
             let scalar = scalar.ok_or_else(|| error!("printf cannot print a boolean"))?;
-            Ok(builtins::Type::Value { scalar, lanes: ty.lane_count()? as u8 })
+            Ok(builtins::Type::Value {
+                scalar,
+                lanes: ty.lane_count()? as u8,
+            })
         };
         let types: Vec<_> = arguments.iter().map(describe).collect::<Result<_>>()?;
         let instance = self.built_ins.library.printf(&types);
-        let result = builtins::Type::Value { scalar: Scalar::Int, lanes: 1 };
+        let result = builtins::Type::Value {
+            scalar: Scalar::Int,
+            lanes: 1,
+        };
         Ok(self.built_ins.declare(&mut self.module, instance, result))
     }
 }
@@ -113,12 +160,18 @@ fn takes(parameter: builtins::Type, ty: &Type, declared: &Declarations) -> bool 
         }
         (builtins::Type::Atomic(scalar), &Kind::Scalar(lane)) => lane == lane_type(scalar),
         (builtins::Type::Event, Kind::Event) | (builtins::Type::Sampler, Kind::Sampler) => true,
-        (builtins::Type::Image { kind, access }, &Kind::Image(found, its_access)) => (kind, access) == (found, its_access),
+        (builtins::Type::Image { kind, access }, &Kind::Image(found, its_access)) => {
+            (kind, access) == (found, its_access)
+        }
         (builtins::Type::Pointer { pointee, space, .. }, &Kind::Pointer(found, id)) => {
             let is_reached = space == library_space(found)
                 || (pointee == Pointee::Event && space == library_space(Space::Generic));
             let is_any = matches!(pointee, Pointee::Void | Pointee::Event);
-            is_reached && (is_any || declared.ty(id).is_ok_and(|ty| takes(pointee.into(), &ty, declared)))
+            is_reached
+                && (is_any
+                    || declared
+                        .ty(id)
+                        .is_ok_and(|ty| takes(pointee.into(), &ty, declared)))
         }
         _ => false,
     }

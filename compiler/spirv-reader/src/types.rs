@@ -53,25 +53,51 @@ impl Type {
             }
             Kind::Array(element, count) => {
                 let lanes = element.lanes.saturating_mul(*count);
-                (element.size.saturating_mul(*count), element.align, lanes, element.depth + 1)
+                (
+                    element.size.saturating_mul(*count),
+                    element.align,
+                    lanes,
+                    element.depth + 1,
+                )
             }
-            Kind::Struct(members) => members.iter().fold((0, 1, 0, 0), |whole: (u64, u32, u64, u32), (ty, at)| {
-                let lanes = whole.2.saturating_add(ty.lanes);
-                (at + ty.size, whole.1.max(ty.align), lanes, whole.3.max(ty.depth + 1))
-            }),
+            Kind::Struct(members) => {
+                members
+                    .iter()
+                    .fold((0, 1, 0, 0), |whole: (u64, u32, u64, u32), (ty, at)| {
+                        let lanes = whole.2.saturating_add(ty.lanes);
+                        (
+                            at + ty.size,
+                            whole.1.max(ty.align),
+                            lanes,
+                            whole.3.max(ty.depth + 1),
+                        )
+                    })
+            }
             Kind::SampledImage(_) => (8, 8, 2, 1),
             Kind::Pointer(..) | Kind::Image(..) | Kind::Sampler | Kind::Event => (8, 8, 1, 0),
         };
         if size > MOST_BYTES || depth > DEEPEST {
-            return Err(error!("a type is larger than 2 GiB or nested more than {DEEPEST} deep"));
+            return Err(error!(
+                "a type is larger than 2 GiB or nested more than {DEEPEST} deep"
+            ));
         }
-        Ok(Rc::new(Self { kind, size: size.next_multiple_of(align.into()), align, lanes, depth }))
+        Ok(Rc::new(Self {
+            kind,
+            size: size.next_multiple_of(align.into()),
+            align,
+            lanes,
+            depth,
+        }))
     }
 
     pub fn structure(members: Vec<Rc<Self>>, is_packed: bool) -> Result<Rc<Self>> {
         let mut end = 0u64;
         let place = |member: Rc<Self>| {
-            let offset = if is_packed { end } else { end.next_multiple_of(member.align.into()) };
+            let offset = if is_packed {
+                end
+            } else {
+                end.next_multiple_of(member.align.into())
+            };
             end = offset + member.size;
             (member, offset)
         };
@@ -98,7 +124,9 @@ impl Type {
             Kind::Scalar(lane) => Ok(*lane),
             Kind::Vector(lane, _) => lane.lane(),
             Kind::Pointer(..) => Ok(ir::Type::Ptr),
-            Kind::Image(..) | Kind::SampledImage(_) | Kind::Sampler | Kind::Event => Ok(ir::Type::I32),
+            Kind::Image(..) | Kind::SampledImage(_) | Kind::Sampler | Kind::Event => {
+                Ok(ir::Type::I32)
+            }
             _ => Err(error!("a scalar or a vector is needed")),
         }
     }
@@ -114,7 +142,9 @@ impl Type {
 
     pub fn lane_count(&self) -> Result<usize> {
         if self.lanes > MOST_LANES {
-            return Err(error!("a value has more than the limit of {MOST_LANES} scalars"));
+            return Err(error!(
+                "a value has more than the limit of {MOST_LANES} scalars"
+            ));
         }
         Ok(self.lanes as usize)
     }
@@ -129,17 +159,23 @@ impl Type {
     fn collect_leaves(&self, offset: u64, leaves: &mut Vec<Leaf>) -> Result<()> {
         match &self.kind {
             _ if self.lanes == 0 => Ok(()),
-            Kind::Array(element, count) => {
-                (0..*count).try_for_each(|index| element.collect_leaves(offset + index * element.size, leaves))
-            }
-            Kind::Struct(members) => members.iter().try_for_each(|(ty, at)| ty.collect_leaves(offset + at, leaves)),
-            _ => self.lane().map(|lane| leaves.push((offset, lane, self.lanes as usize))),
+            Kind::Array(element, count) => (0..*count).try_for_each(|index| {
+                element.collect_leaves(offset + index * element.size, leaves)
+            }),
+            Kind::Struct(members) => members
+                .iter()
+                .try_for_each(|(ty, at)| ty.collect_leaves(offset + at, leaves)),
+            _ => self
+                .lane()
+                .map(|lane| leaves.push((offset, lane, self.lanes as usize))),
         }
     }
 
     pub fn lane_types(&self) -> Result<Vec<ir::Type>> {
         let runs = self.leaves()?.into_iter();
-        Ok(runs.flat_map(|(_, lane, count)| std::iter::repeat_n(lane, count)).collect())
+        Ok(runs
+            .flat_map(|(_, lane, count)| std::iter::repeat_n(lane, count))
+            .collect())
     }
 
     /// The type and offset of a member, element or component.
@@ -148,7 +184,9 @@ impl Type {
             Kind::Vector(element, count) | Kind::Array(element, count) if index < *count => {
                 Some((element, index * element.size))
             }
-            Kind::Struct(members) => members.get(index as usize).map(|(ty, offset)| (ty, *offset)),
+            Kind::Struct(members) => members
+                .get(index as usize)
+                .map(|(ty, offset)| (ty, *offset)),
             _ => None,
         };
         part.ok_or_else(|| error!("index {index} is outside its composite"))
@@ -161,7 +199,10 @@ impl Type {
         for &index in path {
             let (part, _) = ty.part(index.into())?;
             start += match &ty.kind {
-                Kind::Struct(members) => members[..index as usize].iter().map(|member| member.0.lanes).sum(),
+                Kind::Struct(members) => members[..index as usize]
+                    .iter()
+                    .map(|member| member.0.lanes)
+                    .sum(),
                 _ => u64::from(index) * part.lanes,
             };
             ty = part;
@@ -206,5 +247,9 @@ pub(crate) fn image(operands: &[u32]) -> Result<Kind> {
 
 /// The type that a lane has in memory and as an argument, where a `bool` is a byte.
 pub(crate) fn stored(lane: ir::Type) -> ir::Type {
-    if lane == ir::Type::Bool { ir::Type::I8 } else { lane }
+    if lane == ir::Type::Bool {
+        ir::Type::I8
+    } else {
+        lane
+    }
 }

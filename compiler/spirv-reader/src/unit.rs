@@ -36,7 +36,10 @@ const MOST_WORK: u64 = 1 << 28;
 
 impl<'w> Unit<'w> {
     pub fn new(declared: Declarations<'w>, options: &'w Options, target: &'w Target) -> Self {
-        let newest = Options { standard: Standard::V3_1, ..options.clone() };
+        let newest = Options {
+            standard: Standard::V3_1,
+            ..options.clone()
+        };
         let library = clinker_opencl_c::library(&newest, target);
         Self {
             declared,
@@ -56,7 +59,9 @@ impl<'w> Unit<'w> {
     pub fn charge(&mut self, work: u64) -> Result<()> {
         self.work += work;
         if self.work > MOST_WORK {
-            return Err(error!("the module's values and initializers exceed the limit on size"));
+            return Err(error!(
+                "the module's values and initializers exceed the limit on size"
+            ));
         }
         Ok(())
     }
@@ -65,7 +70,8 @@ impl<'w> Unit<'w> {
     /// this one, all that it exports.
     pub fn add_roots(&mut self, is_whole_program: bool) -> Result<()> {
         for (id, name) in self.declared.entry_points.clone() {
-            self.add_kernel(id, &name).map_err(|cause| error!("kernel '{name}': {cause}"))?;
+            self.add_kernel(id, &name)
+                .map_err(|cause| error!("kernel '{name}': {cause}"))?;
         }
         for id in self.declared.objects.clone() {
             let is_exported = !is_whole_program && self.declared.linkage(id).1 != Linkage::Internal;
@@ -75,7 +81,8 @@ impl<'w> Unit<'w> {
                 }
                 continue;
             };
-            let is_global = variable.operands.optional(2) == Some(spirv::StorageClass::CrossWorkgroup as u32);
+            let is_global =
+                variable.operands.optional(2) == Some(spirv::StorageClass::CrossWorkgroup as u32);
             let is_built_in = self.declared.decoration(id, Decoration::BuiltIn).is_some();
             if (is_exported || is_global) && !is_built_in && !self.is_imported(id) {
                 self.variable(id)?;
@@ -95,13 +102,17 @@ impl<'w> Unit<'w> {
                 self.module.functions[function] = definition;
             } else if let Some((global, initializer)) = self.uninitialized.pop() {
                 let outcome = self.initialize(global, initializer, 0);
-                outcome.map_err(|cause| error!("variable '{}': {cause}", self.module.globals[global].name))?;
+                outcome.map_err(|cause| {
+                    error!("variable '{}': {cause}", self.module.globals[global].name)
+                })?;
             } else {
                 break;
             }
         }
         let module = self.built_ins.define(self.module, self.target)?;
-        module.verify().map_err(|cause| error!("the module is not valid: {cause}"))?;
+        module
+            .verify()
+            .map_err(|cause| error!("the module is not valid: {cause}"))?;
         Ok(module)
     }
 
@@ -111,11 +122,18 @@ impl<'w> Unit<'w> {
     }
 
     fn has_body(&self, function: u32) -> bool {
-        self.declared.functions.get(&function).is_some_and(|all| all.iter().any(|found| found.op == Op::Label))
+        self.declared
+            .functions
+            .get(&function)
+            .is_some_and(|all| all.iter().any(|found| found.op == Op::Label))
     }
 
     pub fn instructions(&self, function: u32) -> Result<&'w [Instruction<'w>]> {
-        self.declared.functions.get(&function).copied().ok_or_else(|| error!("%{function} is not a function"))
+        self.declared
+            .functions
+            .get(&function)
+            .copied()
+            .ok_or_else(|| error!("%{function} is not a function"))
     }
 
     pub fn function(&mut self, id: u32) -> Result<FunctionId> {
@@ -130,7 +148,10 @@ impl<'w> Unit<'w> {
         let result = self.declared.ty(instructions[0].operands.get(0)?)?;
         let results = self.lane_types(&result)?.into_iter().map(stored).collect();
         let (name, linkage) = self.declared.linkage(id);
-        let function = self.module.functions.push(ir::Function::new(name, linkage, lanes, results));
+        let function = self
+            .module
+            .functions
+            .push(ir::Function::new(name, linkage, lanes, results));
         self.functions.insert(id, function);
         self.untranslated.extend(self.has_body(id).then_some(id));
         Ok(function)
@@ -140,7 +161,12 @@ impl<'w> Unit<'w> {
     pub fn parameters(&self, function: &[Instruction]) -> Result<Vec<(u32, Rc<Type>)>> {
         let head = function.iter().take_while(|found| found.op != Op::Label);
         head.filter(|found| found.op == Op::FunctionParameter)
-            .map(|found| Ok((found.operands.get(1)?, self.declared.ty(found.operands.get(0)?)?)))
+            .map(|found| {
+                Ok((
+                    found.operands.get(1)?,
+                    self.declared.ty(found.operands.get(0)?)?,
+                ))
+            })
             .collect()
     }
 
@@ -150,10 +176,14 @@ impl<'w> Unit<'w> {
         let lanes = ty.lane_types()?;
         self.charge(lanes.len() as u64 * WORK_PER_LANE)?;
         if lanes.contains(&ir::Type::F64) && !self.target.has_double() {
-            return Err(error!("it uses doubles, and this device does not have cl_khr_fp64"));
+            return Err(error!(
+                "it uses doubles, and this device does not have cl_khr_fp64"
+            ));
         }
         if lanes.contains(&ir::Type::F16) && !self.target.float16.native {
-            return Err(error!("it computes with halves, and this device does not have cl_khr_fp16"));
+            return Err(error!(
+                "it computes with halves, and this device does not have cl_khr_fp16"
+            ));
         }
         Ok(lanes)
     }
@@ -161,7 +191,9 @@ impl<'w> Unit<'w> {
     /// The place that an `OpLine` names.
     pub fn location(&mut self, file: u32, line: u32) -> ir::Location {
         let file = *self.files.entry(file).or_insert_with(|| {
-            self.module.files.push(self.declared.names.get(&file).cloned().unwrap_or_default());
+            self.module
+                .files
+                .push(self.declared.names.get(&file).cloned().unwrap_or_default());
             self.module.files.len() as u32 - 1
         });
         ir::Location { file, line }

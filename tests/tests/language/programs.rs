@@ -19,7 +19,11 @@ pub fn run(cl: &Session, program: &Program, text: &str) {
     let report = report.read();
     let lines: Vec<_> = report[2..].iter().filter(|&&line| line > 0).collect();
     assert!(lines.is_empty(), "the checks on lines {lines:?} failed");
-    assert!(report[0] as usize >= text.matches("CHECK(").count(), "only {} checks ran", report[0]);
+    assert!(
+        report[0] as usize >= text.matches("CHECK(").count(),
+        "only {} checks ran",
+        report[0]
+    );
 }
 
 macro_rules! programs {

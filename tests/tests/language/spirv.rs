@@ -13,8 +13,18 @@ use crate::programs;
 fn filter(command: &str, input: &str) -> Result<Vec<u8>, String> {
     let mut shell = Command::new("bash");
     shell.args(["-o", "pipefail", "-c", command]);
-    let mut child = shell.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
-    child.stdin.take().unwrap().write_all(input.as_bytes()).unwrap();
+    let mut child = shell
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
+        .spawn()
+        .unwrap();
+    child
+        .stdin
+        .take()
+        .unwrap()
+        .write_all(input.as_bytes())
+        .unwrap();
     let output = child.wait_with_output().unwrap();
     match output.status.success() {
         true => Ok(output.stdout),
@@ -24,12 +34,20 @@ fn filter(command: &str, input: &str) -> Result<Vec<u8>, String> {
 
 fn translate(source: &str, options: &str) -> Result<Vec<u8>, String> {
     let clang = "clang-15 -x cl -c -w -target spir64 -emit-llvm -Xclang -no-opaque-pointers";
-    filter(&format!("{clang} {options} -o - - | llvm-spirv-15 -o -"), source)
+    filter(
+        &format!("{clang} {options} -o - - | llvm-spirv-15 -o -"),
+        source,
+    )
 }
 
 fn assemble(body: &str) -> Vec<u8> {
-    let head = "OpCapability Addresses\nOpCapability Kernel\nOpCapability Int64\nOpCapability Linkage\n";
-    filter("spirv-as --target-env spv1.4 -o - -", &format!("{head}{body}")).unwrap()
+    let head =
+        "OpCapability Addresses\nOpCapability Kernel\nOpCapability Int64\nOpCapability Linkage\n";
+    filter(
+        "spirv-as --target-env spv1.4 -o - -",
+        &format!("{head}{body}"),
+    )
+    .unwrap()
 }
 
 fn build(cl: &Session, il: &[u8]) -> Result<Program, String> {
@@ -63,7 +81,10 @@ fn cases_pass_after_clang() {
     for path in paths.filter(|path| path.extension().unwrap() == "cl") {
         let source = std::fs::read_to_string(&path).unwrap();
         // llvm-spirv cannot translate all that the optimiser makes.
-        let modules = [Some(translate(&source, "-O0").unwrap()), translate(&source, "-O2").ok()];
+        let modules = [
+            Some(translate(&source, "-O0").unwrap()),
+            translate(&source, "-O2").ok(),
+        ];
         for il in modules.into_iter().flatten() {
             let expected = std::fs::read_to_string(path.with_extension("expected")).unwrap();
             clinker_tests::check_case(&cl, &build(&cl, &il).unwrap(), &expected);
@@ -107,22 +128,46 @@ const SPECIALIZED: &str = "
     OpFunctionEnd";
 
 #[test]
-fn a_specialized_module_links_with_source() {
+fn a_specialized_module_links_with_source_and_is_stored() {
     let cl = Session::new();
     let mut module = Raw::create_from_il(&cl.context, &assemble(SPECIALIZED)).unwrap();
-    let mut library = Raw::create_from_source(&cl.context, "int triple(int x) { return 3 * x; }").unwrap();
+    let mut library =
+        Raw::create_from_source(&cl.context, "int triple(int x) { return 3 * x; }").unwrap();
     let devices = [cl.device.id()];
     // SAFETY: each pointer is to as many bytes as are given, and the programs and device are valid.
     let linked = unsafe {
-        module.set_specialization_constant(7, 4, std::ptr::from_ref(&4).cast()).unwrap();
-        module.set_specialization_constant(8, 1, std::ptr::from_ref(&true).cast()).unwrap();
+        module
+            .set_specialization_constant(7, 4, std::ptr::from_ref(&4).cast())
+            .unwrap();
+        module
+            .set_specialization_constant(8, 1, std::ptr::from_ref(&true).cast())
+            .unwrap();
         module.compile(&devices, "", &[], &[]).unwrap();
         library.compile(&devices, "", &[], &[]).unwrap();
         let units = [module.get(), library.get()];
-        cl3::program::link_program(cl.context.get(), &devices, c"", &units, None, std::ptr::null_mut()).unwrap()
+        cl3::program::link_program(
+            cl.context.get(),
+            &devices,
+            c"",
+            &units,
+            None,
+            std::ptr::null_mut(),
+        )
+        .unwrap()
+    };
+    let binary = cl3::program::get_program_info(linked, cl3::program::CL_PROGRAM_BINARIES);
+    let binary = Vec::<Vec<u8>>::from(binary.unwrap()).remove(0);
+    // SAFETY: the program is ours to release, and the device is the context's.
+    let stored = unsafe {
+        cl3::program::release_program(linked).unwrap();
+        Raw::create_from_binary(&cl.context, &devices, &[&binary]).unwrap()
     };
     let output = cl.zeroed::<i32>(7);
-    cl.build_raw(Raw::new(linked, ""), "").unwrap().kernel("test").arg(&output).run([1]);
+    cl.build_raw(stored, "")
+        .unwrap()
+        .kernel("test")
+        .arg(&output)
+        .run([1]);
     assert_eq!(output.read(), [0, 0, 0, 0, 0, -12, 0]);
 }
 
@@ -130,14 +175,32 @@ fn a_specialized_module_links_with_source() {
 fn refusals_name_their_cause() {
     let cl = Session::new();
     let cases = [
-        ("Physical64", "Physical32", "the module has 32-bit addresses"),
-        ("OpMemoryModel", "OpExtension \"SPV_INTEL_inline_assembly\"\nOpMemoryModel", "'SPV_INTEL_inline_assembly' is not supported"),
-        ("OpFunctionCall %int %triple", "OpDPdx %int", "OpDPdx: the instruction is not supported"),
-        ("OpStore %place %value", "OpStore %place %nothing", "has no value here"),
+        (
+            "Physical64",
+            "Physical32",
+            "the module has 32-bit addresses",
+        ),
+        (
+            "OpMemoryModel",
+            "OpExtension \"SPV_INTEL_inline_assembly\"\nOpMemoryModel",
+            "'SPV_INTEL_inline_assembly' is not supported",
+        ),
+        (
+            "OpFunctionCall %int %triple",
+            "OpDPdx %int",
+            "OpDPdx: the instruction is not supported",
+        ),
+        (
+            "OpStore %place %value",
+            "OpStore %place %nothing",
+            "has no value here",
+        ),
         ("", "", "triple"),
     ];
     for (old, new, cause) in cases {
-        let log = build(&cl, &assemble(&SPECIALIZED.replacen(old, new, 1))).err().unwrap();
+        let log = build(&cl, &assemble(&SPECIALIZED.replacen(old, new, 1)))
+            .err()
+            .unwrap();
         assert!(log.contains(cause), "{log}");
     }
 }
@@ -145,8 +208,12 @@ fn refusals_name_their_cause() {
 #[test]
 fn damaged_modules_build_or_are_refused() {
     let cl = Session::new();
-    let texts = [include_str!("programs/vectors.cl"), include_str!("programs/generic_space.cl")];
-    let modules = texts.map(|text| translate(&programs::source(text), "-cl-std=CL2.0 -O2").unwrap());
+    let texts = [
+        include_str!("programs/vectors.cl"),
+        include_str!("programs/generic_space.cl"),
+    ];
+    let modules =
+        texts.map(|text| translate(&programs::source(text), "-cl-std=CL2.0 -O2").unwrap());
     let rounds = std::env::var("MUTATIONS").map_or(500, |rounds| rounds.parse().unwrap());
     for seed in 0..rounds {
         let mut random = fastrand::Rng::with_seed(seed);
@@ -158,6 +225,9 @@ fn damaged_modules_build_or_are_refused() {
             _ => il[at] = random.u8(..),
         }
         let log = build(&cl, &il).err().unwrap_or_default();
-        assert!(!log.contains("internal compiler error"), "seed {seed}: {log}");
+        assert!(
+            !log.contains("internal compiler error"),
+            "seed {seed}: {log}"
+        );
     }
 }

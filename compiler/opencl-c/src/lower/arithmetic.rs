@@ -213,11 +213,15 @@ impl<'a> Lowerer<'_, '_, 'a> {
         };
         lanes.iter().map(negate).collect()
     }
-
 }
 
 /// Converts between numbers and pointers as C does, given which side is signed if an integer.
-pub fn cast(builder: &mut Builder, value: Value, ty: ir::Type, [from_signed, to_signed]: [bool; 2]) -> Value {
+pub fn cast(
+    builder: &mut Builder,
+    value: Value,
+    ty: ir::Type,
+    [from_signed, to_signed]: [bool; 2],
+) -> Value {
     let from = builder.type_of(value);
     let op = match (from.is_float(), ty.is_float()) {
         _ if from == ty => return value,

@@ -79,7 +79,10 @@ impl<'a> Lowerer<'_, '_, 'a> {
             Kind::AddressOf(object) => smallvec![self.place(object).pointer],
             Kind::Convert(operand) if ty == Type::BOOL => smallvec![self.truth_value(operand, ty)],
             Kind::Convert(operand) => {
-                let (lanes, signs) = (self.value(operand), [operand.ty, ty].map(Type::has_signed_lanes));
+                let (lanes, signs) = (
+                    self.value(operand),
+                    [operand.ty, ty].map(Type::has_signed_lanes),
+                );
                 lanes
                     .iter()
                     .map(|&value| cast(&mut self.builder, value, lane, signs))

@@ -48,7 +48,8 @@ impl<'a> Unit<'_, 'a> {
             required_work_group_size: attributes.required_size,
             required_sub_group_size: attributes.sub_group_size,
             attributes: spell_attributes(attributes),
-            uniform_work_groups: options.uniform_work_group_size || options.standard < Standard::V2_0,
+            uniform_work_groups: options.uniform_work_group_size
+                || options.standard < Standard::V2_0,
             ..ir::Kernel::new(function.name.to_owned(), entry, parameters)
         });
     }

@@ -96,7 +96,8 @@ impl<'a> Parser<'a> {
         if whole.ty.is_aggregate() && Some(parts.covered) != whole.ty.size() {
             parts.list.insert(0, (0, Part::Zero(whole.ty)));
         }
-        let is_foldable = (whole.qualifiers.is_const || whole.ty.is_aggregate()) && parts.end <= LARGEST_FOLDED_OBJECT;
+        let is_foldable = (whole.qualifiers.is_const || whole.ty.is_aggregate())
+            && parts.end <= LARGEST_FOLDED_OBJECT;
         if variable.linkage.is_some() || is_foldable {
             self.fold(variable, &parts)?;
         }

@@ -30,13 +30,10 @@ impl Preprocessor<'_> {
                     self.macros.set(name, definition);
                 }
             }
+            ["OPENCL", "EXTENSION", "all", ..] => {}
             ["OPENCL", "EXTENSION", name, ":", "enable"] => {
-                if name != "all"
-                    && self
-                        .macros
-                        .get(line[2].symbol, &self.context.symbols)
-                        .is_none()
-                {
+                let known = self.macros.get(line[2].symbol, &self.context.symbols);
+                if known.is_none() {
                     let message = format!("this device does not support the extension '{name}'");
                     self.context.warning(line[2].span, message);
                 }

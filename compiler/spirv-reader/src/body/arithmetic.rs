@@ -15,7 +15,11 @@ enum Recipe {
     Unary(Ir),
     Binary(Ir),
     /// A comparison, with its operands swapped and its result negated as asked.
-    Compare { op: Ir, swaps: bool, negates: bool },
+    Compare {
+        op: Ir,
+        swaps: bool,
+        negates: bool,
+    },
     /// A function of the library, with this many arguments.
     Library(&'static str, Sign, usize),
     /// A conversion, and how it reads its operand and its result.
@@ -106,39 +110,72 @@ impl Body<'_, '_> {
         let operands: Vec<Value> = operands.collect::<Result<_>>()?;
         let lanes = (0..operation.ty.lane_count()?).map(|position| {
             // A scalar goes with every lane of a vector.
-            let pick = |operand: &Value| operand.lanes.get(position).or(operand.lanes.first()).copied();
+            let pick = |operand: &Value| {
+                operand
+                    .lanes
+                    .get(position)
+                    .or(operand.lanes.first())
+                    .copied()
+            };
             let lanes: Option<Values> = operands.iter().map(pick).collect();
-            self.lane(recipe, operation, &lanes.ok_or_else(|| error!("a scalar or a vector is needed"))?)
+            self.lane(
+                recipe,
+                operation,
+                &lanes.ok_or_else(|| error!("a scalar or a vector is needed"))?,
+            )
         });
         lanes.collect::<Result<_>>().map(Some)
     }
 
-    fn lane(&mut self, recipe: Recipe, operation: Operation, lanes: &[ir::Value]) -> Result<ir::Value> {
+    fn lane(
+        &mut self,
+        recipe: Recipe,
+        operation: Operation,
+        lanes: &[ir::Value],
+    ) -> Result<ir::Value> {
         let (first, ty) = (lanes[0], operation.ty.lane()?);
         Ok(match recipe {
             Recipe::Unary(op) => self.builder.op(op, &[first]),
             Recipe::Binary(op @ (Ir::Shl | Ir::UShr | Ir::SShr)) => {
                 let count = self.builder.resize(lanes[1], ty, false);
-                let count = self.builder.with_constant(Ir::And, count, (ty.bits() - 1).into());
+                let count = self
+                    .builder
+                    .with_constant(Ir::And, count, (ty.bits() - 1).into());
                 self.builder.op(op, &[first, count])
             }
             Recipe::Binary(op) => {
-                let is_bounded = || self.unit.declared.decoration(operation.id, Decoration::NoSignedWrap).is_some();
+                let is_bounded = || {
+                    self.unit
+                        .declared
+                        .decoration(operation.id, Decoration::NoSignedWrap)
+                        .is_some()
+                };
                 let flags = match op {
                     Ir::Add | Ir::Sub | Ir::Mul if is_bounded() => Flags::NoSignedWrap,
-                    _ if ty.is_float() && self.unit.options.unsafe_math_optimizations => Flags::Relaxed,
+                    _ if ty.is_float() && self.unit.options.unsafe_math_optimizations => {
+                        Flags::Relaxed
+                    }
                     _ => Flags::None,
                 };
                 self.builder.flagged(op, lanes, flags)
             }
             Recipe::Compare { op, swaps, negates } => {
-                let holds = self.builder.op(op, &[lanes[usize::from(swaps)], lanes[usize::from(!swaps)]]);
-                if negates { self.builder.not(holds) } else { holds }
+                let holds = self
+                    .builder
+                    .op(op, &[lanes[usize::from(swaps)], lanes[usize::from(!swaps)]]);
+                if negates {
+                    self.builder.not(holds)
+                } else {
+                    holds
+                }
             }
             Recipe::Library(name, sign, count) => {
                 let mut lanes = Values::from_slice(lanes);
                 // A bit field's offset and count may have any width.
-                for lane in lanes.iter_mut().skip(if count > 2 { count - 2 } else { count }) {
+                for lane in lanes
+                    .iter_mut()
+                    .skip(if count > 2 { count - 2 } else { count })
+                {
                     *lane = self.builder.resize(*lane, ir::Type::I32, false);
                 }
                 self.call_on_scalars(name, &lanes, sign)?
@@ -148,8 +185,16 @@ impl Body<'_, '_> {
         })
     }
 
-    pub(super) fn call_on_scalars(&mut self, name: &str, lanes: &[ir::Value], sign: Sign) -> Result<ir::Value> {
-        let arguments: Vec<_> = lanes.iter().map(|&lane| self.number(&[lane])).collect::<Result<_>>()?;
+    pub(super) fn call_on_scalars(
+        &mut self,
+        name: &str,
+        lanes: &[ir::Value],
+        sign: Sign,
+    ) -> Result<ir::Value> {
+        let arguments: Vec<_> = lanes
+            .iter()
+            .map(|&lane| self.number(&[lane]))
+            .collect::<Result<_>>()?;
         Ok(self.call_library(name, &arguments, sign)?[0])
     }
 
@@ -169,80 +214,162 @@ impl Body<'_, '_> {
             Op::SMod | Op::FMod => {
                 let (remainder, [add, less, differ]) = match op {
                     Op::SMod => (self.builder.op(Ir::SRem, lanes), [Ir::Add, Ir::SLt, Ir::Ne]),
-                    _ => (self.call_on_scalars("fmod", lanes, Signed)?, [Ir::FAdd, Ir::FLt, Ir::FNe]),
+                    _ => (
+                        self.call_on_scalars("fmod", lanes, Signed)?,
+                        [Ir::FAdd, Ir::FLt, Ir::FNe],
+                    ),
                 };
-                let signs = [remainder, lanes[1]].map(|value| self.builder.op(less, &[value, zero]));
-                let reasons = [self.builder.op(Ir::Xor, &signs), self.builder.op(differ, &[remainder, zero])];
-                let (is_wrong, moved) = (self.builder.op(Ir::And, &reasons), self.builder.op(add, &[remainder, lanes[1]]));
+                let signs =
+                    [remainder, lanes[1]].map(|value| self.builder.op(less, &[value, zero]));
+                let reasons = [
+                    self.builder.op(Ir::Xor, &signs),
+                    self.builder.op(differ, &[remainder, zero]),
+                ];
+                let (is_wrong, moved) = (
+                    self.builder.op(Ir::And, &reasons),
+                    self.builder.op(add, &[remainder, lanes[1]]),
+                );
                 self.builder.select(is_wrong, moved, remainder)
             }
             _ => self.builder.not(lanes[0]),
         })
     }
 
-    fn convert(&mut self, operation: Operation, value: ir::Value, from: Sign, to: Sign) -> Result<ir::Value> {
+    fn convert(
+        &mut self,
+        operation: Operation,
+        value: ir::Value,
+        from: Sign,
+        to: Sign,
+    ) -> Result<ir::Value> {
         let (declared, ty) = (&self.unit.declared, operation.ty.lane()?);
         let rounding = declared.decoration(operation.id, Decoration::FPRoundingMode);
         let rounding = rounding.and_then(|mode| ROUNDING_SUFFIXES.get(mode.optional(0)? as usize));
-        let saturates = from != to || declared.decoration(operation.id, Decoration::SaturatedConversion).is_some();
+        let saturates = from != to
+            || declared
+                .decoration(operation.id, Decoration::SaturatedConversion)
+                .is_some();
         if rounding.is_none() && !saturates {
-            return Ok(clinker_opencl_c::cast(&mut self.builder, value, ty, [from == Signed, to == Signed]));
+            return Ok(clinker_opencl_c::cast(
+                &mut self.builder,
+                value,
+                ty,
+                [from == Signed, to == Signed],
+            ));
         }
         let name = match (ty.is_float(), ty.bytes().ilog2() as usize) {
             (true, width) => ["", "half", "float", "double"][width],
             (false, width) => ["char", "short", "int", "long"][width],
         };
-        let sign = if to == Unsigned && !ty.is_float() { "u" } else { "" };
-        let saturation = if saturates && !ty.is_float() { "_sat" } else { "" };
-        let name = format!("convert_{sign}{name}{saturation}{}", rounding.unwrap_or(&""));
+        let sign = if to == Unsigned && !ty.is_float() {
+            "u"
+        } else {
+            ""
+        };
+        let saturation = if saturates && !ty.is_float() {
+            "_sat"
+        } else {
+            ""
+        };
+        let name = format!(
+            "convert_{sign}{name}{saturation}{}",
+            rounding.unwrap_or(&"")
+        );
         self.call_on_scalars(&name, &[value], from)
     }
 
     /// The instructions whose result has another number of lanes than their operands.
-    fn across_lanes(&mut self, Operation { op, ty, operands, .. }: Operation) -> Result<Option<Values>> {
+    fn across_lanes(
+        &mut self,
+        Operation {
+            op, ty, operands, ..
+        }: Operation,
+    ) -> Result<Option<Values>> {
         Ok(Some(match op {
             Op::Any | Op::All => {
-                let (lanes, combine) = (self.operand(operands, 0)?.lanes, if op == Op::Any { Ir::Or } else { Ir::And });
-                lanes.into_iter().reduce(|a, b| self.builder.op(combine, &[a, b])).into_iter().collect()
+                let (lanes, combine) = (
+                    self.operand(operands, 0)?.lanes,
+                    if op == Op::Any { Ir::Or } else { Ir::And },
+                );
+                lanes
+                    .into_iter()
+                    .reduce(|a, b| self.builder.op(combine, &[a, b]))
+                    .into_iter()
+                    .collect()
             }
             Op::Dot => {
                 let [a, b] = self.operands(operands)?;
-                let sum = a.lanes.iter().zip(&b.lanes).fold(None, |sum, (&a, &b)| match sum {
-                    None => Some(self.builder.op(Ir::FMul, &[a, b])),
-                    Some(sum) => Some(self.builder.op(Ir::MulAdd, &[a, b, sum])),
-                });
+                let sum = a
+                    .lanes
+                    .iter()
+                    .zip(&b.lanes)
+                    .fold(None, |sum, (&a, &b)| match sum {
+                        None => Some(self.builder.op(Ir::FMul, &[a, b])),
+                        Some(sum) => Some(self.builder.op(Ir::MulAdd, &[a, b, sum])),
+                    });
                 sum.into_iter().collect()
             }
             Op::IAddCarry | Op::ISubBorrow | Op::UMulExtended | Op::SMulExtended => {
                 let [a, b] = self.operands(operands)?;
-                let halves = a.lanes.iter().zip(&b.lanes).map(|(&a, &b)| self.both_halves(op, a, b));
+                let halves = a
+                    .lanes
+                    .iter()
+                    .zip(&b.lanes)
+                    .map(|(&a, &b)| self.both_halves(op, a, b));
                 let (low, high): (Values, Values) = halves.collect::<Result<_>>()?;
                 low.into_iter().chain(high).collect()
             }
-            Op::SDot | Op::SDotAccSat => smallvec![self.integer_dot(op, "ss_int", ty.lane()?, operands)?],
-            Op::UDot | Op::UDotAccSat => smallvec![self.integer_dot(op, "uu_uint", ty.lane()?, operands)?],
-            Op::SUDot | Op::SUDotAccSat => smallvec![self.integer_dot(op, "su_int", ty.lane()?, operands)?],
+            Op::SDot | Op::SDotAccSat => {
+                smallvec![self.integer_dot(op, "ss_int", ty.lane()?, operands)?]
+            }
+            Op::UDot | Op::UDotAccSat => {
+                smallvec![self.integer_dot(op, "uu_uint", ty.lane()?, operands)?]
+            }
+            Op::SUDot | Op::SUDotAccSat => {
+                smallvec![self.integer_dot(op, "su_int", ty.lane()?, operands)?]
+            }
             _ => return Ok(None),
         }))
     }
 
-    fn both_halves(&mut self, op: Op, a: ir::Value, b: ir::Value) -> Result<(ir::Value, ir::Value)> {
+    fn both_halves(
+        &mut self,
+        op: Op,
+        a: ir::Value,
+        b: ir::Value,
+    ) -> Result<(ir::Value, ir::Value)> {
         let (low, carry) = match op {
             Op::IAddCarry => {
                 let sum = self.builder.op(Ir::Add, &[a, b]);
                 (sum, self.builder.op(Ir::ULt, &[sum, a]))
             }
-            Op::ISubBorrow => (self.builder.op(Ir::Sub, &[a, b]), self.builder.op(Ir::ULt, &[a, b])),
+            Op::ISubBorrow => (
+                self.builder.op(Ir::Sub, &[a, b]),
+                self.builder.op(Ir::ULt, &[a, b]),
+            ),
             _ => {
-                let sign = if op == Op::SMulExtended { Signed } else { Unsigned };
-                (self.builder.op(Ir::Mul, &[a, b]), self.call_on_scalars("mul_hi", &[a, b], sign)?)
+                let sign = if op == Op::SMulExtended {
+                    Signed
+                } else {
+                    Unsigned
+                };
+                (
+                    self.builder.op(Ir::Mul, &[a, b]),
+                    self.call_on_scalars("mul_hi", &[a, b], sign)?,
+                )
             }
         };
         let ty = self.builder.type_of(low);
         Ok((low, self.builder.resize(carry, ty, false)))
     }
 
-    fn integer_dot(&mut self, op: Op, signs: &str, ty: ir::Type, operands: Operands) -> Result<ir::Value> {
+    fn integer_dot(
+        &mut self,
+        op: Op,
+        signs: &str,
+        ty: ir::Type,
+        operands: Operands,
+    ) -> Result<ir::Value> {
         let mut words = Values::new();
         for vector in self.operands::<2>(operands)? {
             if vector.ty.size != 4 || !matches!(vector.lanes.len(), 1 | 4) {

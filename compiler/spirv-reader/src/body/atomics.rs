@@ -15,7 +15,11 @@ const ATOMICS: &[(Op, AtomicOp, Option<u64>)] = &[
     (Op::AtomicStore, AtomicOp::Store, None),
     (Op::AtomicExchange, AtomicOp::Exchange, None),
     (Op::AtomicCompareExchange, AtomicOp::CompareExchange, None),
-    (Op::AtomicCompareExchangeWeak, AtomicOp::CompareExchange, None),
+    (
+        Op::AtomicCompareExchangeWeak,
+        AtomicOp::CompareExchange,
+        None,
+    ),
     (Op::AtomicIIncrement, AtomicOp::Add, Some(1)),
     (Op::AtomicIDecrement, AtomicOp::Add, Some(u64::MAX)),
     (Op::AtomicIAdd, AtomicOp::Add, None),
@@ -68,10 +72,21 @@ impl Body<'_, '_> {
     /// The IR's fence flags, order and scope, for operands that start with a scope and semantics.
     fn ordering(&mut self, operands: Operands) -> Result<[ir::Value; 3]> {
         let scope = self.known(operands, 0)?;
-        let scope = SCOPES.iter().find(|row| Some(row.0 as u32) == scope).map_or(scope::ALL_DEVICES, |row| row.1);
-        let semantics = MemorySemantics::from_bits_truncate(self.known(operands, 1)?.unwrap_or(u32::MAX));
-        let order = ORDERS.iter().find(|row| semantics.contains(row.0)).map_or(order::RELAXED, |row| row.1);
-        let flags = FENCES.iter().filter(|row| semantics.contains(row.0)).map(|row| row.1).sum();
+        let scope = SCOPES
+            .iter()
+            .find(|row| Some(row.0 as u32) == scope)
+            .map_or(scope::ALL_DEVICES, |row| row.1);
+        let semantics =
+            MemorySemantics::from_bits_truncate(self.known(operands, 1)?.unwrap_or(u32::MAX));
+        let order = ORDERS
+            .iter()
+            .find(|row| semantics.contains(row.0))
+            .map_or(order::RELAXED, |row| row.1);
+        let flags = FENCES
+            .iter()
+            .filter(|row| semantics.contains(row.0))
+            .map(|row| row.1)
+            .sum();
         Ok([flags, order, scope].map(|bits| self.word(bits)))
     }
 
@@ -82,34 +97,66 @@ impl Body<'_, '_> {
             return Ok(());
         }
         let [flags, _, scope] = self.ordering(operands.from(1))?;
-        let barrier = if self.is_sub_group(operands)? { Ir::SubGroupBarrier } else { Ir::Barrier };
+        let barrier = if self.is_sub_group(operands)? {
+            Ir::SubGroupBarrier
+        } else {
+            Ir::Barrier
+        };
         self.builder.apply(barrier, &[flags, scope]);
         Ok(())
     }
 
-    pub(super) fn atomic_operation(&mut self, Operation { op, ty, operands, .. }: Operation) -> Result<Option<Values>> {
+    pub(super) fn atomic_operation(
+        &mut self,
+        Operation {
+            op, ty, operands, ..
+        }: Operation,
+    ) -> Result<Option<Values>> {
         if let Some((_, name)) = FLOAT_ATOMICS.iter().find(|row| row.0 == op) {
             let [_, order, scope] = self.ordering(operands.from(1))?;
             let (pointer, value) = (self.operand(operands, 0)?, self.operand(operands, 3)?);
-            let arguments = [pointer, value, self.number(&[order])?, self.number(&[scope])?];
+            let arguments = [
+                pointer,
+                value,
+                self.number(&[order])?,
+                self.number(&[scope])?,
+            ];
             return self.call_library(name, &arguments, Sign::Signed).map(Some);
         }
         if !ATOMICS.iter().any(|row| row.0 == op) {
             return Ok(None);
         }
-        let lane = if op == Op::AtomicFlagTestAndSet { ir::Type::I32 } else { ty.lane()? };
+        let lane = if op == Op::AtomicFlagTestAndSet {
+            ir::Type::I32
+        } else {
+            ty.lane()?
+        };
         let old = self.atomic_instruction(op, lane, operands)?;
-        Ok(Some(old.iter().map(|&bits| self.builder.bitcast(bits, lane)).collect()))
+        Ok(Some(
+            old.iter()
+                .map(|&bits| self.builder.bitcast(bits, lane))
+                .collect(),
+        ))
     }
 
     /// `lane` is the type of the object, for an instruction that has no value among its operands.
-    pub(super) fn atomic_instruction(&mut self, op: Op, lane: ir::Type, operands: Operands) -> Result<Values> {
-        let &(_, atomic, fixed) = ATOMICS.iter().find(|row| row.0 == op).expect("an atomic instruction");
+    pub(super) fn atomic_instruction(
+        &mut self,
+        op: Op,
+        lane: ir::Type,
+        operands: Operands,
+    ) -> Result<Values> {
+        let &(_, atomic, fixed) = ATOMICS
+            .iter()
+            .find(|row| row.0 == op)
+            .expect("an atomic instruction");
         let pointer = self.operand(operands, 0)?;
         let (space, _) = self.unit.declared.pointee(&pointer.ty)?;
         let values = match (atomic, fixed) {
             (_, Some(bits)) => vec![self.builder.constant(lane.as_integer(), bits)],
-            (AtomicOp::CompareExchange, _) => vec![self.scalar(operands, 5)?, self.scalar(operands, 4)?],
+            (AtomicOp::CompareExchange, _) => {
+                vec![self.scalar(operands, 5)?, self.scalar(operands, 4)?]
+            }
             _ => vec![self.scalar(operands, 3)?],
         };
         let ty = self.builder.type_of(values[0]).as_integer();

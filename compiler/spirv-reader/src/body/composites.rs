@@ -12,9 +12,14 @@ impl Body<'_, '_> {
         let operands = operation.operands;
         Ok(Some(match operation.op {
             Op::CopyObject | Op::CopyLogical | Op::ExpectKHR => self.operand(operands, 0)?.lanes,
-            Op::CompositeConstruct | Op::ConstantComposite | Op::SpecConstantComposite | Op::SampledImage => {
-                self.all_operands(operands)?.into_iter().flat_map(|part| part.lanes).collect()
-            }
+            Op::CompositeConstruct
+            | Op::ConstantComposite
+            | Op::SpecConstantComposite
+            | Op::SampledImage => self
+                .all_operands(operands)?
+                .into_iter()
+                .flat_map(|part| part.lanes)
+                .collect(),
             Op::CompositeExtract => {
                 let whole = self.operand(operands, 0)?;
                 whole.lanes[whole.ty.lanes_at(operands.from(1).0)?].into()
@@ -29,9 +34,17 @@ impl Body<'_, '_> {
                 whole.lanes
             }
             Op::VectorShuffle => {
-                let all = self.operands::<2>(operands)?.map(|vector| vector.lanes.into_vec()).concat();
+                let all = self
+                    .operands::<2>(operands)?
+                    .map(|vector| vector.lanes.into_vec())
+                    .concat();
                 let undefined = self.builder.undefined(operation.ty.lane()?);
-                operands.from(2).0.iter().map(|&pick| all.get(pick as usize).copied().unwrap_or(undefined)).collect()
+                operands
+                    .from(2)
+                    .0
+                    .iter()
+                    .map(|&pick| all.get(pick as usize).copied().unwrap_or(undefined))
+                    .collect()
             }
             Op::VectorExtractDynamic => {
                 let (vector, index) = (self.operand(operands, 0)?, self.scalar(operands, 1)?);
@@ -44,18 +57,29 @@ impl Body<'_, '_> {
             Op::VectorInsertDynamic => {
                 let vector = self.operand(operands, 0)?;
                 let (new, index) = (self.scalar(operands, 1)?, self.scalar(operands, 2)?);
-                (0..).zip(vector.lanes).map(|(position, old)| self.select_at(index, position, new, old)).collect()
+                (0..)
+                    .zip(vector.lanes)
+                    .map(|(position, old)| self.select_at(index, position, new, old))
+                    .collect()
             }
             Op::Select => {
                 let [conditions, yes, no] = self.operands(operands)?;
-                let lanes = conditions.lanes.iter().cycle().zip(yes.lanes.iter().zip(&no.lanes));
-                lanes.map(|(&holds, (&yes, &no))| self.builder.select(holds, yes, no)).collect()
+                let lanes = conditions
+                    .lanes
+                    .iter()
+                    .cycle()
+                    .zip(yes.lanes.iter().zip(&no.lanes));
+                lanes
+                    .map(|(&holds, (&yes, &no))| self.builder.select(holds, yes, no))
+                    .collect()
             }
             Op::Bitcast => {
                 let (value, lane) = (self.operand(operands, 0)?, operation.ty.lane()?);
                 let from = value.ty.lane()?;
                 let bits = from.bits() as usize * value.lanes.len();
-                if bits != lane.bits() as usize * operation.ty.lane_count()? || from == ir::Type::Bool {
+                if bits != lane.bits() as usize * operation.ty.lane_count()?
+                    || from == ir::Type::Bool
+                {
                     return Err(error!("the two types differ in size"));
                 }
                 self.builder.reinterpret(&value.lanes, lane)
@@ -64,7 +88,13 @@ impl Body<'_, '_> {
         }))
     }
 
-    fn select_at(&mut self, index: ir::Value, position: u64, yes: ir::Value, no: ir::Value) -> ir::Value {
+    fn select_at(
+        &mut self,
+        index: ir::Value,
+        position: u64,
+        yes: ir::Value,
+        no: ir::Value,
+    ) -> ir::Value {
         let is_here = self.builder.with_constant(ir::Op::Eq, index, position);
         self.builder.select(is_here, yes, no)
     }

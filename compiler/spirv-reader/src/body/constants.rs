@@ -20,7 +20,11 @@ const BUILT_INS: &[(BuiltIn, &str, bool)] = &[
     (BuiltIn::WorkgroupId, "get_group_id", true),
     (BuiltIn::GlobalSize, "get_global_size", true),
     (BuiltIn::WorkgroupSize, "get_local_size", true),
-    (BuiltIn::EnqueuedWorkgroupSize, "get_enqueued_local_size", true),
+    (
+        BuiltIn::EnqueuedWorkgroupSize,
+        "get_enqueued_local_size",
+        true,
+    ),
     (BuiltIn::NumWorkgroups, "get_num_groups", true),
     (BuiltIn::GlobalOffset, "get_global_offset", true),
     (BuiltIn::WorkDim, "get_work_dim", false),
@@ -29,9 +33,17 @@ const BUILT_INS: &[(BuiltIn, &str, bool)] = &[
     (BuiltIn::SubgroupSize, "get_sub_group_size", false),
     (BuiltIn::SubgroupMaxSize, "get_max_sub_group_size", false),
     (BuiltIn::NumSubgroups, "get_num_sub_groups", false),
-    (BuiltIn::NumEnqueuedSubgroups, "get_enqueued_num_sub_groups", false),
+    (
+        BuiltIn::NumEnqueuedSubgroups,
+        "get_enqueued_num_sub_groups",
+        false,
+    ),
     (BuiltIn::SubgroupId, "get_sub_group_id", false),
-    (BuiltIn::SubgroupLocalInvocationId, "get_sub_group_local_id", false),
+    (
+        BuiltIn::SubgroupLocalInvocationId,
+        "get_sub_group_local_id",
+        false,
+    ),
     (BuiltIn::SubgroupEqMask, "get_sub_group_eq_mask", false),
     (BuiltIn::SubgroupGeMask, "get_sub_group_ge_mask", false),
     (BuiltIn::SubgroupGtMask, "get_sub_group_gt_mask", false),
@@ -62,11 +74,21 @@ impl Body<'_, '_> {
         let ty = self.unit.declared.ty(operands.get(0)?)?;
         let rest = operands.from(2);
         let (op, operands) = match op {
-            Op::Variable => return Ok(Value { lanes: smallvec![self.variable_address(id, &ty)?], ty }),
+            Op::Variable => {
+                return Ok(Value {
+                    lanes: smallvec![self.variable_address(id, &ty)?],
+                    ty,
+                });
+            }
             Op::SpecConstantOp => (Op::from_u32(rest.get(0)?).unwrap_or(Op::Nop), rest.from(1)),
             _ => (op, rest),
         };
-        self.operation(Operation { op, ty: &ty, id, operands })
+        self.operation(Operation {
+            op,
+            ty: &ty,
+            id,
+            operands,
+        })
     }
 
     /// The lanes of an instruction that only states a value.
@@ -74,7 +96,9 @@ impl Body<'_, '_> {
         let lanes = || operation.ty.lane_types().map(Vec::into_iter);
         Ok(Some(match operation.op {
             Op::Undef => lanes()?.map(|lane| self.builder.undefined(lane)).collect(),
-            Op::ConstantNull => lanes()?.map(|lane| self.builder.constant(lane, 0)).collect(),
+            Op::ConstantNull => lanes()?
+                .map(|lane| self.builder.constant(lane, 0))
+                .collect(),
             Op::ConstantSampler => smallvec![self.word(sampler_bits(operation.operands)?)],
             _ => match self.unit.declared.literal(operation.id) {
                 Some(bits) => smallvec![self.builder.constant(operation.ty.lane()?, bits)],
@@ -90,23 +114,31 @@ impl Body<'_, '_> {
         };
         let (space, ty) = self.unit.declared.pointee(pointer)?;
         if space != Space::Private {
-            return Err(error!("built-in variable %{id} is not in the Input storage class"));
+            return Err(error!(
+                "built-in variable %{id} is not in the Input storage class"
+            ));
         }
         let lanes = self.built_in_variable(kind.get(0)?, &ty)?;
         let copy = self.builder.add_slot(ty.size, ty.align);
-        self.builder.store(copy, &lanes, Access::new(Space::Private, ty.align));
+        self.builder
+            .store(copy, &lanes, Access::new(Space::Private, ty.align));
         Ok(copy)
     }
 
     pub(super) fn built_in_variable(&mut self, kind: u32, ty: &Type) -> Result<Values> {
-        let Some(&(_, name, has_dimension)) = BUILT_INS.iter().find(|row| row.0 as u32 == kind) else {
+        let Some(&(_, name, has_dimension)) = BUILT_INS.iter().find(|row| row.0 as u32 == kind)
+        else {
             return Err(error!("built-in variable {kind} is not supported"));
         };
         let mut lanes = Values::new();
         if has_dimension {
             for dimension in 0..ty.lane_count()?.min(3) {
                 let dimension = self.word(dimension as u64);
-                lanes.extend(self.call_library(name, &[self.number(&[dimension])?], Sign::Unsigned)?);
+                lanes.extend(self.call_library(
+                    name,
+                    &[self.number(&[dimension])?],
+                    Sign::Unsigned,
+                )?);
             }
         } else {
             lanes = self.call_library(name, &[], Sign::Unsigned)?;
@@ -115,7 +147,10 @@ impl Body<'_, '_> {
         if lanes.len() != ty.lane_count()? {
             return Err(error!("the variable for '{name}' has a wrong type"));
         }
-        Ok(lanes.iter().map(|&value| self.builder.resize(value, lane, false)).collect())
+        Ok(lanes
+            .iter()
+            .map(|&value| self.builder.resize(value, lane, false))
+            .collect())
     }
 }
 

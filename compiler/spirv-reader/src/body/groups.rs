@@ -62,26 +62,56 @@ impl Body<'_, '_> {
         match self.known(operands, 0)?.and_then(Scope::from_u32) {
             Some(Scope::Subgroup) => Ok(true),
             Some(Scope::Workgroup) => Ok(false),
-            _ => Err(error!("the execution scope must be the work-group or the sub-group")),
+            _ => Err(error!(
+                "the execution scope must be the work-group or the sub-group"
+            )),
         }
     }
 
     fn group_function(&mut self, operands: Operands, name: &str) -> Result<String> {
-        Ok(format!("{}_group_{name}", if self.is_sub_group(operands)? { "sub" } else { "work" }))
+        Ok(format!(
+            "{}_group_{name}",
+            if self.is_sub_group(operands)? {
+                "sub"
+            } else {
+                "work"
+            }
+        ))
     }
 
-    pub(super) fn group_operation(&mut self, Operation { op, operands, .. }: Operation) -> Result<Option<Values>> {
-        if let Some(&(uniform, _, name, sign)) = COLLECTIVES.iter().find(|row| row.0 == op || row.1 == op) {
-            return self.collective(op == uniform, name, sign, operands).map(Some);
+    pub(super) fn group_operation(
+        &mut self,
+        Operation { op, operands, .. }: Operation,
+    ) -> Result<Option<Values>> {
+        if let Some(&(uniform, _, name, sign)) =
+            COLLECTIVES.iter().find(|row| row.0 == op || row.1 == op)
+        {
+            return self
+                .collective(op == uniform, name, sign, operands)
+                .map(Some);
         }
         if let Some((_, name)) = PLAIN.iter().find(|row| row.0 == op) {
-            let (name, arguments) = (self.group_function(operands, name)?, self.all_operands(operands.from(1))?);
+            let (name, arguments) = (
+                self.group_function(operands, name)?,
+                self.all_operands(operands.from(1))?,
+            );
             return self.call_library(&name, &arguments, Signed).map(Some);
         }
         if let Some((_, name)) = MOVES.iter().find(|row| row.0 == op) {
             let is_clustered = op == Op::GroupNonUniformRotateKHR && operands.0.len() > 3;
-            let name = self.group_function(operands, if is_clustered { "clustered_rotate" } else { name })?;
-            let index_type = if self.is_sub_group(operands)? { ir::Type::I32 } else { ir::Type::I64 };
+            let name = self.group_function(
+                operands,
+                if is_clustered {
+                    "clustered_rotate"
+                } else {
+                    name
+                },
+            )?;
+            let index_type = if self.is_sub_group(operands)? {
+                ir::Type::I32
+            } else {
+                ir::Type::I64
+            };
             let indices = self.indices(operands.from(2), index_type)?;
             let value = self.operand(operands, 1)?;
             return self.each_lane(&name, &value, &indices, Unsigned).map(Some);
@@ -96,27 +126,50 @@ impl Body<'_, '_> {
             Op::GroupAsyncCopy => {
                 let [to, from, _, _, event] = self.operands(operands.from(1))?;
                 let counts = self.indices(Operands(&operands.0[3..5]), ir::Type::I64)?;
-                let arguments = [to, from, self.number(&counts[..1])?, self.number(&counts[1..])?, event];
+                let arguments = [
+                    to,
+                    from,
+                    self.number(&counts[..1])?,
+                    self.number(&counts[1..])?,
+                    event,
+                ];
                 self.call_library("async_work_group_strided_copy", &arguments, Unsigned)?
             }
             Op::SubgroupShuffleINTEL | Op::SubgroupShuffleXorINTEL => {
-                let name = if op == Op::SubgroupShuffleINTEL { "sub_group_shuffle" } else { "sub_group_shuffle_xor" };
+                let name = if op == Op::SubgroupShuffleINTEL {
+                    "sub_group_shuffle"
+                } else {
+                    "sub_group_shuffle_xor"
+                };
                 let (value, index) = (self.operand(operands, 0)?, self.scalar(operands, 1)?);
                 self.each_lane(name, &value, &[index], Unsigned)?
             }
-            Op::SubgroupShuffleUpINTEL | Op::SubgroupShuffleDownINTEL => self.shuffle_pair(op, operands)?,
+            Op::SubgroupShuffleUpINTEL | Op::SubgroupShuffleDownINTEL => {
+                self.shuffle_pair(op, operands)?
+            }
             _ => return Ok(None),
         }))
     }
 
     /// All lanes of the operands, as integers of one type.
     fn indices(&mut self, operands: Operands, ty: ir::Type) -> Result<Values> {
-        let lanes = self.all_operands(operands)?.into_iter().flat_map(|value| value.lanes);
-        Ok(lanes.map(|lane| self.builder.resize(lane, ty, false)).collect())
+        let lanes = self
+            .all_operands(operands)?
+            .into_iter()
+            .flat_map(|value| value.lanes);
+        Ok(lanes
+            .map(|lane| self.builder.resize(lane, ty, false))
+            .collect())
     }
 
     /// Calls a function on each lane of a value. The library may have it only for 32 bits and up.
-    fn each_lane(&mut self, name: &str, value: &Value, rest: &[ir::Value], sign: Sign) -> Result<Values> {
+    fn each_lane(
+        &mut self,
+        name: &str,
+        value: &Value,
+        rest: &[ir::Value],
+        sign: Sign,
+    ) -> Result<Values> {
         let call = |&lane: &ir::Value| {
             let ty = self.builder.type_of(lane);
             let is_narrow = ty.is_integer() && ty.bits() < 32 && name.starts_with("work");
@@ -126,14 +179,28 @@ impl Body<'_, '_> {
                 _ => lane,
             };
             let result = self.call_on_scalars(name, &[&[argument], rest].concat(), sign)?;
-            Ok(if ty == ir::Type::Bool { result } else { clinker_opencl_c::cast(&mut self.builder, result, ty, [false; 2]) })
+            Ok(if ty == ir::Type::Bool {
+                result
+            } else {
+                clinker_opencl_c::cast(&mut self.builder, result, ty, [false; 2])
+            })
         };
         value.lanes.iter().map(call).collect()
     }
 
-    fn collective(&mut self, is_uniform: bool, name: &str, sign: Sign, operands: Operands) -> Result<Values> {
+    fn collective(
+        &mut self,
+        is_uniform: bool,
+        name: &str,
+        sign: Sign,
+        operands: Operands,
+    ) -> Result<Values> {
         let is_basic = is_uniform && ["add", "min", "max"].contains(&name);
-        let variety = if is_basic || !self.is_sub_group(operands)? { "" } else { "non_uniform_" };
+        let variety = if is_basic || !self.is_sub_group(operands)? {
+            ""
+        } else {
+            "non_uniform_"
+        };
         let name = match GroupOperation::from_u32(operands.get(1)?) {
             Some(GroupOperation::Reduce) => format!("{variety}reduce_{name}"),
             Some(GroupOperation::InclusiveScan) => format!("{variety}scan_inclusive_{name}"),
@@ -141,7 +208,10 @@ impl Body<'_, '_> {
             Some(GroupOperation::ClusteredReduce) => format!("clustered_reduce_{name}"),
             _ => return Err(error!("the group operation is not supported")),
         };
-        let (name, value) = (self.group_function(operands, &name)?, self.operand(operands, 2)?);
+        let (name, value) = (
+            self.group_function(operands, &name)?,
+            self.operand(operands, 2)?,
+        );
         let cluster = self.indices(operands.from(3), ir::Type::I32)?;
         self.each_lane(&name, &value, &cluster, sign)
     }
@@ -162,6 +232,10 @@ impl Body<'_, '_> {
         let index = self.builder.with_constant(Ir::URem, position, size);
         let low = self.each_lane("sub_group_shuffle", &low, &[index], Unsigned)?;
         let high = self.each_lane("sub_group_shuffle", &high, &[index], Unsigned)?;
-        Ok(low.iter().zip(high).map(|(&low, high)| self.builder.select(is_low, low, high)).collect())
+        Ok(low
+            .iter()
+            .zip(high)
+            .map(|(&low, high)| self.builder.select(is_low, low, high))
+            .collect())
     }
 }

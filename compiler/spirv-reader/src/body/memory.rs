@@ -17,7 +17,12 @@ type Place = (ir::Value, Access);
 
 impl Body<'_, '_> {
     pub(super) fn memory_operation(&mut self, operation: Operation) -> Result<Option<Values>> {
-        let Operation { op, ty, id, operands } = operation;
+        let Operation {
+            op,
+            ty,
+            id,
+            operands,
+        } = operation;
         let pointer = match op {
             Op::Load => return self.load(ty, operands).map(Some),
             Op::Variable => {
@@ -34,9 +39,13 @@ impl Body<'_, '_> {
             Op::PtrCastToGeneric | Op::GenericCastToPtr => self.scalar(operands, 0)?,
             Op::GenericCastToPtrExplicit => {
                 let pointer = self.scalar(operands, 0)?;
-                let wanted = [Space::Global, Space::Local].iter().take_while(|&&space| !matches!(ty.kind, Kind::Pointer(found, _) if found == space));
+                let wanted = [Space::Global, Space::Local].iter().take_while(
+                    |&&space| !matches!(ty.kind, Kind::Pointer(found, _) if found == space),
+                );
                 let found = self.builder.op(Ir::SpaceOf, &[pointer]);
-                let is_there = self.builder.with_constant(Ir::Eq, found, wanted.count() as u64);
+                let is_there = self
+                    .builder
+                    .with_constant(Ir::Eq, found, wanted.count() as u64);
                 let null = self.builder.constant(ir::Type::Ptr, 0);
                 self.builder.select(is_there, pointer, null)
             }
@@ -44,14 +53,18 @@ impl Body<'_, '_> {
                 let pointer = self.scalar(operands, 0)?;
                 let found = self.builder.op(Ir::SpaceOf, &[pointer]);
                 let is_local = self.builder.with_constant(Ir::Eq, found, 1);
-                let [local, global] = [spirv::MemorySemantics::WORKGROUP_MEMORY, spirv::MemorySemantics::CROSS_WORKGROUP_MEMORY]
-                    .map(|semantics| self.word(semantics.bits().into()));
+                let [local, global] = [
+                    spirv::MemorySemantics::WORKGROUP_MEMORY,
+                    spirv::MemorySemantics::CROSS_WORKGROUP_MEMORY,
+                ]
+                .map(|semantics| self.word(semantics.bits().into()));
                 self.builder.select(is_local, local, global)
             }
             Op::PtrDiff => {
                 let stride = self.pointee_size(operands)?.max(1);
                 let pointers = [self.scalar(operands, 0)?, self.scalar(operands, 1)?];
-                let addresses = pointers.map(|pointer| self.builder.bitcast(pointer, ir::Type::I64));
+                let addresses =
+                    pointers.map(|pointer| self.builder.bitcast(pointer, ir::Type::I64));
                 let bytes = self.builder.op(Ir::Sub, &addresses);
                 let count = self.builder.with_constant(Ir::SDiv, bytes, stride);
                 self.builder.resize(count, ty.lane()?, true)
@@ -81,18 +94,28 @@ impl Body<'_, '_> {
             access.align = operands.get(1)?;
         }
         let with_parameters = flags - MemoryAccess::VOLATILE - MemoryAccess::NONTEMPORAL;
-        Ok(((pointer.lanes[0], access), operands.from(1 + with_parameters.bits().count_ones() as usize)))
+        Ok((
+            (pointer.lanes[0], access),
+            operands.from(1 + with_parameters.bits().count_ones() as usize),
+        ))
     }
 
     fn load(&mut self, ty: &Type, operands: Operands) -> Result<Values> {
-        if let Some(kind) = self.unit.declared.decoration(operands.get(0)?, Decoration::BuiltIn) {
+        if let Some(kind) = self
+            .unit
+            .declared
+            .decoration(operands.get(0)?, Decoration::BuiltIn)
+        {
             return self.built_in_variable(kind.get(0)?, ty);
         }
         let ((pointer, access), _) = self.place(operands.get(0)?, operands.from(1))?;
         let mut lanes = Values::new();
         for (offset, lane, count) in ty.leaves()? {
             let pointer = self.builder.offset(pointer, offset);
-            lanes.extend(self.builder.load(pointer, stored(lane), count, access.at(offset)));
+            lanes.extend(
+                self.builder
+                    .load(pointer, stored(lane), count, access.at(offset)),
+            );
         }
         Ok(lanes)
     }
@@ -108,7 +131,10 @@ impl Body<'_, '_> {
             && ty.size > LARGEST_INLINE_CONSTANT
         {
             let global = self.unit.constant_in_memory(id, &ty)?;
-            let source = (self.builder.global_address(global), Access::new(Space::Constant, ty.align));
+            let source = (
+                self.builder.global_address(global),
+                Access::new(Space::Constant, ty.align),
+            );
             self.builder.copy((pointer, access), source, ty.size);
             return Ok(());
         }
@@ -116,7 +142,10 @@ impl Body<'_, '_> {
         self.unit.lane_types(&value.ty)?;
         let mut lanes = self.for_storage(&value.lanes).into_iter();
         for (offset, _, count) in value.ty.leaves()? {
-            let (pointer, run) = (self.builder.offset(pointer, offset), lanes.by_ref().take(count).collect::<Values>());
+            let (pointer, run) = (
+                self.builder.offset(pointer, offset),
+                lanes.by_ref().take(count).collect::<Values>(),
+            );
             self.builder.store(pointer, &run, access.at(offset));
         }
         Ok(())
@@ -128,16 +157,25 @@ impl Body<'_, '_> {
         let align = self.unit.declared.alignment(id, &ty);
         let copy = self.builder.add_slot(ty.size, align);
         let source = (pointer.lanes[0], Access::new(space, align));
-        self.builder.copy((copy, Access::new(Space::Private, align)), source, ty.size);
-        Ok(Value { lanes: smallvec![copy], ..pointer })
+        self.builder
+            .copy((copy, Access::new(Space::Private, align)), source, ty.size);
+        Ok(Value {
+            lanes: smallvec![copy],
+            ..pointer
+        })
     }
 
     pub(super) fn copy_memory(&mut self, op: Op, operands: Operands) -> Result<()> {
         let first = operands.from(if op == Op::CopyMemory { 2 } else { 3 });
         let (to, second) = self.place(operands.get(0)?, first)?;
-        let (from, _) = self.place(operands.get(1)?, if second.0.is_empty() { first } else { second })?;
+        let (from, _) = self.place(
+            operands.get(1)?,
+            if second.0.is_empty() { first } else { second },
+        )?;
         let size = match op {
-            Op::CopyMemory => self.pointee_size(operands).map(|size| self.builder.constant(ir::Type::I64, size))?,
+            Op::CopyMemory => self
+                .pointee_size(operands)
+                .map(|size| self.builder.constant(ir::Type::I64, size))?,
             _ => self.scalar(operands, 2)?,
         };
         match self.builder.as_constant(size) {
@@ -153,13 +191,17 @@ impl Body<'_, '_> {
     fn copy_bytes(&mut self, to: Place, from: Place, size: ir::Value) {
         let size = self.builder.resize(size, ir::Type::I64, false);
         let [header, body, after] = [(); 3].map(|()| self.builder.add_block());
-        let (start, offset) = (self.builder.constant(ir::Type::I64, 0), self.builder.add_parameter(header, ir::Type::I64));
+        let (start, offset) = (
+            self.builder.constant(ir::Type::I64, 0),
+            self.builder.add_parameter(header, ir::Type::I64),
+        );
         self.builder.jump(header, &[start]);
         self.builder.block = header;
         let has_more = self.builder.op(Ir::ULt, &[offset, size]);
         self.builder.branch(has_more, body, after);
         self.builder.block = body;
-        let [to, from] = [to, from].map(|(base, access)| (self.builder.op(Ir::Offset, &[base, offset]), access.at(1)));
+        let [to, from] = [to, from]
+            .map(|(base, access)| (self.builder.op(Ir::Offset, &[base, offset]), access.at(1)));
         self.builder.copy(to, from, 1);
         let next = self.builder.with_constant(Ir::Add, offset, 1);
         self.builder.jump(header, &[next]);
@@ -177,7 +219,8 @@ impl Body<'_, '_> {
                 Kind::Array(element, _) | Kind::Vector(element, _) => ty = element.clone(),
                 _ => {
                     let member = self.builder.as_constant(index);
-                    let (part, offset) = ty.part(member.ok_or_else(|| error!("a member's index must be constant"))?)?;
+                    let (part, offset) = ty
+                        .part(member.ok_or_else(|| error!("a member's index must be constant"))?)?;
                     (ty, pointer) = (part.clone(), self.builder.offset(pointer, offset));
                     continue;
                 }
@@ -188,7 +231,10 @@ impl Body<'_, '_> {
                     self.builder.offset(pointer, count.wrapping_mul(ty.size))
                 }
                 None => {
-                    let factors = [self.builder.resize(index, ir::Type::I64, true), self.builder.constant(ir::Type::I64, ty.size)];
+                    let factors = [
+                        self.builder.resize(index, ir::Type::I64, true),
+                        self.builder.constant(ir::Type::I64, ty.size),
+                    ];
                     let bytes = self.builder.flagged(Ir::Mul, &factors, Flags::NoSignedWrap);
                     self.builder.op(Ir::Offset, &[pointer, bytes])
                 }

@@ -64,7 +64,10 @@ pub(crate) fn translate<'w>(
     let mut body = Body::new(unit, builder);
     body.bind_parameters(instructions, &arguments)?;
     let mut first = None;
-    for block in instructions.chunk_by(|_, next| next.op != Op::Label).skip(1) {
+    for block in instructions
+        .chunk_by(|_, next| next.op != Op::Label)
+        .skip(1)
+    {
         let label = block[0].operands.get(0)?;
         body.sources.insert(label, &block[1..]);
         first = first.or(Some(label));
@@ -76,14 +79,19 @@ pub(crate) fn translate<'w>(
         body.builder.location = ir::Location::default();
         body.constants.0.clear();
         for &instruction in body.sources[&label] {
-            body.instruction(instruction).map_err(|cause| error!("Op{:?}: {cause}", instruction.op))?;
+            body.instruction(instruction)
+                .map_err(|cause| error!("Op{:?}: {cause}", instruction.op))?;
         }
     }
     Ok(())
 }
 
 /// Makes `function` compute the constant `id`, and gives its lanes.
-pub(crate) fn translate_constant(unit: &mut Unit, id: u32, function: &mut ir::Function) -> Result<Values> {
+pub(crate) fn translate_constant(
+    unit: &mut Unit,
+    id: u32,
+    function: &mut ir::Function,
+) -> Result<Values> {
     let mut body = Body::new(unit, Builder::define(function).0);
     Ok(body.value(id)?.lanes)
 }
@@ -91,14 +99,32 @@ pub(crate) fn translate_constant(unit: &mut Unit, id: u32, function: &mut ir::Fu
 impl<'b, 'w> Body<'b, 'w> {
     fn new(unit: &'b mut Unit<'w>, builder: Builder<'b>) -> Self {
         let (values, constants, sources, incoming, blocks, untranslated) = Default::default();
-        Self { unit, builder, values, constants, sources, incoming, blocks, untranslated, label: 0 }
+        Self {
+            unit,
+            builder,
+            values,
+            constants,
+            sources,
+            incoming,
+            blocks,
+            untranslated,
+            label: 0,
+        }
     }
 
-    fn bind_parameters(&mut self, function: &[Instruction], mut arguments: &[ir::Value]) -> Result<()> {
+    fn bind_parameters(
+        &mut self,
+        function: &[Instruction],
+        mut arguments: &[ir::Value],
+    ) -> Result<()> {
         for (id, ty) in self.unit.parameters(function)? {
             let own = arguments.split_off(..ty.lane_count()?).unwrap_or_default();
             let mut value = self.after_storage(own, ty)?;
-            if self.unit.declared.has_attribute(id, FunctionParameterAttribute::ByVal) {
+            if self
+                .unit
+                .declared
+                .has_attribute(id, FunctionParameterAttribute::ByVal)
+            {
                 value = self.private_copy(id, value)?;
             }
             self.values.insert(id, value);
@@ -112,7 +138,10 @@ impl<'b, 'w> Body<'b, 'w> {
             ir::Type::Bool => self.builder.with_constant(ir::Op::Ne, lane, 0),
             _ => lane,
         };
-        Ok(Value { lanes: lanes.iter().zip(ty.lane_types()?).map(restore).collect(), ty })
+        Ok(Value {
+            lanes: lanes.iter().zip(ty.lane_types()?).map(restore).collect(),
+            ty,
+        })
     }
 
     fn for_storage(&mut self, lanes: &[ir::Value]) -> Values {
@@ -130,7 +159,9 @@ impl<'b, 'w> Body<'b, 'w> {
     /// The values of the first `N` operands.
     fn operands<const N: usize>(&mut self, operands: Operands) -> Result<[Value; N]> {
         let values = self.all_operands(Operands(operands.0.get(..N).unwrap_or_default()))?;
-        values.try_into().map_err(|_| error!("an operand is missing"))
+        values
+            .try_into()
+            .map_err(|_| error!("an operand is missing"))
     }
 
     fn all_operands(&mut self, operands: Operands) -> Result<Vec<Value>> {
@@ -146,8 +177,13 @@ impl<'b, 'w> Body<'b, 'w> {
 
     /// A scalar or vector from its lanes.
     fn number(&self, lanes: &[ir::Value]) -> Result<Value> {
-        let first = *lanes.first().ok_or_else(|| error!("a scalar or a vector is needed"))?;
-        Ok(Value { ty: Type::number(self.builder.type_of(first), lanes.len())?, lanes: lanes.into() })
+        let first = *lanes
+            .first()
+            .ok_or_else(|| error!("a scalar or a vector is needed"))?;
+        Ok(Value {
+            ty: Type::number(self.builder.type_of(first), lanes.len())?,
+            lanes: lanes.into(),
+        })
     }
 
     fn word(&mut self, bits: u64) -> ir::Value {
@@ -157,8 +193,14 @@ impl<'b, 'w> Body<'b, 'w> {
     /// Calls a function of the library. It takes an `int` for each `bool`.
     fn call_library(&mut self, name: &str, arguments: &[Value], sign: Sign) -> Result<Values> {
         let mut arguments = arguments.to_vec();
-        for argument in arguments.iter_mut().filter(|found| found.ty.lane().ok() == Some(ir::Type::Bool)) {
-            let lanes = argument.lanes.iter().map(|&lane| self.builder.resize(lane, ir::Type::I32, false));
+        for argument in arguments
+            .iter_mut()
+            .filter(|found| found.ty.lane().ok() == Some(ir::Type::Bool))
+        {
+            let lanes = argument
+                .lanes
+                .iter()
+                .map(|&lane| self.builder.resize(lane, ir::Type::I32, false));
             let lanes: Values = lanes.collect();
             *argument = self.number(&lanes)?;
         }
@@ -168,19 +210,33 @@ impl<'b, 'w> Body<'b, 'w> {
     }
 
     fn call(&mut self, function: ir::FunctionId, arguments: &[Value]) -> Values {
-        let lanes: Values = arguments.iter().flat_map(|argument| self.for_storage(&argument.lanes)).collect();
+        let lanes: Values = arguments
+            .iter()
+            .flat_map(|argument| self.for_storage(&argument.lanes))
+            .collect();
         let results = self.unit.module.functions[function].results.iter().copied();
         self.builder.push(ir::Op::Call(function), &lanes, results)
     }
 
     fn instruction(&mut self, Instruction { op, operands }: Instruction) -> Result<()> {
         match op {
-            Op::Line => self.builder.location = self.unit.location(operands.get(0)?, operands.get(1)?),
+            Op::Line => {
+                self.builder.location = self.unit.location(operands.get(0)?, operands.get(1)?)
+            }
             Op::NoLine => self.builder.location = ir::Location::default(),
-            Op::Nop | Op::Phi | Op::SelectionMerge | Op::LifetimeStart | Op::LifetimeStop
-            | Op::AssumeTrueKHR | Op::LoopControlINTEL | Op::Unreachable => {}
+            Op::Nop
+            | Op::Phi
+            | Op::SelectionMerge
+            | Op::LifetimeStart
+            | Op::LifetimeStop
+            | Op::AssumeTrueKHR
+            | Op::LoopControlINTEL
+            | Op::Unreachable => {}
             Op::ExtInst if Some(operands.get(2)?) != self.unit.declared.standard_set => {}
-            Op::LoopMerge => self.builder.blocks[self.blocks[&self.label]].unroll = unroll_hint(operands.from(2))?,
+            Op::LoopMerge => {
+                self.builder.blocks[self.blocks[&self.label]].unroll =
+                    unroll_hint(operands.from(2))?
+            }
             Op::Branch | Op::BranchConditional | Op::Switch | Op::Return | Op::ReturnValue => {
                 let terminator = self.terminator(op, operands)?;
                 self.builder.terminate(terminator);
@@ -188,7 +244,9 @@ impl<'b, 'w> Body<'b, 'w> {
             Op::Store => self.store_instruction(operands)?,
             Op::CopyMemory | Op::CopyMemorySized => self.copy_memory(op, operands)?,
             Op::ControlBarrier | Op::MemoryBarrier => self.barrier(op, operands)?,
-            Op::AtomicStore | Op::AtomicFlagClear => _ = self.atomic_instruction(op, ir::Type::I32, operands)?,
+            Op::AtomicStore | Op::AtomicFlagClear => {
+                _ = self.atomic_instruction(op, ir::Type::I32, operands)?
+            }
             Op::GroupWaitEvents => {
                 let arguments = self.operands::<2>(operands.from(1))?;
                 self.call_library("wait_group_events", &arguments, Sign::Signed)?;
@@ -196,9 +254,17 @@ impl<'b, 'w> Body<'b, 'w> {
             Op::ImageWrite => self.write_image(operands)?,
             _ => {
                 let unsupported = |_| error!("the instruction is malformed or not supported");
-                let ty = operands.get(0).and_then(|id| self.unit.declared.ty(id)).map_err(unsupported)?;
+                let ty = operands
+                    .get(0)
+                    .and_then(|id| self.unit.declared.ty(id))
+                    .map_err(unsupported)?;
                 let id = operands.get(1)?;
-                let value = self.operation(Operation { op, ty: &ty, id, operands: operands.from(2) })?;
+                let value = self.operation(Operation {
+                    op,
+                    ty: &ty,
+                    id,
+                    operands: operands.from(2),
+                })?;
                 self.values.insert(id, value);
             }
         }
@@ -218,7 +284,9 @@ impl<'b, 'w> Body<'b, 'w> {
             Self::image_operation,
         ];
         let wanted = self.unit.lane_types(operation.ty)?;
-        let found = groups.iter().find_map(|group| group(self, operation).transpose());
+        let found = groups
+            .iter()
+            .find_map(|group| group(self, operation).transpose());
         let mut lanes = found.unwrap_or_else(|| Err(error!("the instruction is not supported")))?;
         let has_right_length = lanes.len() == wanted.len();
         for (lane, &wanted) in lanes.iter_mut().zip(&wanted) {
@@ -227,10 +295,21 @@ impl<'b, 'w> Body<'b, 'w> {
                 *lane = self.builder.with_constant(ir::Op::Ne, *lane, 0);
             }
         }
-        if !has_right_length || !lanes.iter().map(|&lane| self.builder.type_of(lane)).eq(wanted) {
-            return Err(error!("%{} does not have the type that its operands give it", operation.id));
+        if !has_right_length
+            || !lanes
+                .iter()
+                .map(|&lane| self.builder.type_of(lane))
+                .eq(wanted)
+        {
+            return Err(error!(
+                "%{} does not have the type that its operands give it",
+                operation.id
+            ));
         }
-        Ok(Value { ty: operation.ty.clone(), lanes })
+        Ok(Value {
+            ty: operation.ty.clone(),
+            lanes,
+        })
     }
 
     fn call_operation(&mut self, operation: Operation) -> Result<Option<Values>> {
@@ -257,7 +336,8 @@ impl<'b, 'w> Body<'b, 'w> {
                 let selector = self.scalar(operands, 0)?;
                 let ty = self.builder.type_of(selector);
                 let width = ty.bits().div_ceil(32) as usize;
-                let (mut cases, mut edges, mut seen) = (Vec::new(), Vec::new(), FxHashSet::default());
+                let (mut cases, mut edges, mut seen) =
+                    (Vec::new(), Vec::new(), FxHashSet::default());
                 for case in operands.from(2).0.chunks_exact(width + 1) {
                     let bits = Operands(&case[..width]).number()? & ty.mask();
                     if !seen.insert(bits) {
@@ -267,7 +347,11 @@ impl<'b, 'w> Body<'b, 'w> {
                     edges.push(self.edge(case[width])?);
                 }
                 edges.push(self.edge(operands.get(1)?)?);
-                Terminator::Switch { selector, cases, edges }
+                Terminator::Switch {
+                    selector,
+                    cases,
+                    edges,
+                }
             }
             Op::ReturnValue => {
                 let value = self.operand(operands, 0)?;
@@ -284,26 +368,48 @@ impl<'b, 'w> Body<'b, 'w> {
             None => self.add_block(label)?,
         };
         let mut arguments = Values::new();
-        for id in self.incoming.get(&(label, self.label)).cloned().unwrap_or_default() {
+        for id in self
+            .incoming
+            .get(&(label, self.label))
+            .cloned()
+            .unwrap_or_default()
+        {
             arguments.extend(self.value(id)?.lanes);
         }
         Ok(Edge { target, arguments })
     }
 
     fn add_block(&mut self, label: u32) -> Result<Block> {
-        let source = *self.sources.get(&label).ok_or_else(|| error!("%{label} is not a label"))?;
+        let source = *self
+            .sources
+            .get(&label)
+            .ok_or_else(|| error!("%{label} is not a label"))?;
         let block = self.builder.add_block();
         self.blocks.insert(label, block);
         self.untranslated.push(label);
-        for operands in source.iter().filter(|found| found.op == Op::Phi).map(|phi| phi.operands) {
+        for operands in source
+            .iter()
+            .filter(|found| found.op == Op::Phi)
+            .map(|phi| phi.operands)
+        {
             let ty = self.unit.declared.ty(operands.get(0)?)?;
             let lanes = self.unit.lane_types(&ty)?.into_iter();
-            let lanes = lanes.map(|lane| self.builder.add_parameter(block, lane)).collect();
+            let lanes = lanes
+                .map(|lane| self.builder.add_parameter(block, lane))
+                .collect();
             self.values.insert(operands.get(1)?, Value { ty, lanes });
             // A switch with several cases for one block may be listed once for each.
             let mut seen = FxHashSet::default();
-            for pair in operands.from(2).0.chunks_exact(2).filter(|pair| seen.insert(pair[1])) {
-                self.incoming.entry((label, pair[1])).or_default().push(pair[0]);
+            for pair in operands
+                .from(2)
+                .0
+                .chunks_exact(2)
+                .filter(|pair| seen.insert(pair[1]))
+            {
+                self.incoming
+                    .entry((label, pair[1]))
+                    .or_default()
+                    .push(pair[0]);
             }
         }
         Ok(block)
@@ -324,6 +430,8 @@ fn unroll_hint(operands: Operands) -> Result<Option<Unroll>> {
         let index = 1 + (control & before_count).bits().count_ones() as usize;
         Some(Unroll::By(operands.get(index)?.max(1)))
     } else {
-        control.contains(LoopControl::UNROLL).then_some(Unroll::Full)
+        control
+            .contains(LoopControl::UNROLL)
+            .then_some(Unroll::Full)
     })
 }
