@@ -1,7 +1,7 @@
 //! The entry points of optional features that no device has. Each checks its object, and then gives
 //! the error that the specification lists for that case.
 
-use clinker_runtime::Program;
+use clinker_runtime::{Program, Semaphore};
 
 use crate::dispatch::EntryPoint;
 use crate::prelude::*;
@@ -31,8 +31,7 @@ absent! {
     clEnqueueNativeKernel(Queue) -> Result<()>: CL_INVALID_OPERATION, "native kernels";
     clCreateProgramWithBuiltInKernels(Context, _, _, _) -> Object: CL_INVALID_VALUE, "built-in kernels";
     clSetProgramReleaseCallback(Program) -> Result<()>: CL_INVALID_OPERATION, "program destructors";
-    clCreateProgramWithIL(Context, _, _) -> Object: CL_INVALID_OPERATION, "an intermediate language";
-    clSetProgramSpecializationConstant(Program) -> Result<()>: CL_INVALID_OPERATION, "an intermediate language";
+    clGetSemaphoreHandleForTypeKHR(Semaphore) -> Result<()>: CL_INVALID_VALUE, "semaphores to export";
 
     clCreateFromGLBuffer(Context, _, _) -> Object: CL_INVALID_CONTEXT, "OpenGL sharing";
     clCreateFromGLRenderbuffer(Context, _, _) -> Object: CL_INVALID_CONTEXT, "OpenGL sharing";

@@ -1,6 +1,6 @@
 //! The one typed writer that every query answers through.
 
-use std::ffi::c_void;
+use std::ffi::{CString, c_void};
 
 use clinker_runtime::{Error, Extension};
 
@@ -79,6 +79,11 @@ impl Answer {
 
     pub fn text(self, text: impl AsRef<[u8]>) -> Result<()> {
         self.list(&[text.as_ref(), b"\0"].concat())
+    }
+
+    /// An array of pointers to strings.
+    pub fn pointers(self, strings: &'static [CString]) -> Result<()> {
+        self.list(&strings.iter().map(|it| it.as_ptr()).collect::<Vec<_>>())
     }
 
     /// The names of extensions, between spaces.

@@ -1,6 +1,10 @@
 //! `clGetDeviceInfo`. Answers that are the same for every device are in tables, by type.
 
-use clinker_runtime::compiler::{FloatSupport, builtins};
+use std::ffi::CString;
+use std::ops::RangeInclusive;
+use std::sync::LazyLock;
+
+use clinker_runtime::compiler::{FloatSupport, builtins, spirv};
 use clinker_runtime::{Extension, Limits, QUEUE_PROPERTIES};
 
 use crate::answer::unknown;
@@ -131,7 +135,15 @@ const VENDORS: &[(u32, &str)] = &[
 ];
 
 /// The language versions. 2.0 is accepted too, but would promise pipes and device-side enqueue.
-const LANGUAGES: [[u32; 3]; 4] = [[1, 0, 0], [1, 1, 0], [1, 2, 0], VERSION];
+const LANGUAGES: [[u32; 3]; 5] = [[1, 0, 0], [1, 1, 0], [1, 2, 0], [3, 0, 0], [3, 1, 0]];
+
+const SPIRV_MINORS: RangeInclusive<u32> = 0..=spirv::NEWEST_MINOR_VERSION;
+
+/// The instruction sets and the extensions of SPIR-V, as strings that outlive any query.
+static SPIRV_NAMES: LazyLock<[Vec<CString>; 2]> = LazyLock::new(|| {
+    let lists = [spirv::INSTRUCTION_SETS, spirv::EXTENSIONS];
+    lists.map(|names| names.iter().flat_map(|name| CString::new(*name)).collect())
+});
 
 fn look_up<T: Copy>(table: &[(cl_uint, T)], key: cl_uint) -> Option<T> {
     table
@@ -199,7 +211,11 @@ fn ulong(device: &Device, query: cl_device_info) -> Option<cl_ulong> {
         CL_DEVICE_LOCAL_MEM_SIZE => limits.local_memory,
         CL_DEVICE_HALF_FP_CONFIG => when(target.float16.native, float(&target.float16)),
         CL_DEVICE_SINGLE_FP_CONFIG => float(&target.float32) | CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT,
-        CL_DEVICE_DOUBLE_FP_CONFIG => when(target.has_double(), basic | CL_FP_DENORM),
+        // Only conversions can ask for directed rounding, and they have it.
+        CL_DEVICE_DOUBLE_FP_CONFIG => when(
+            target.has_double(),
+            basic | CL_FP_DENORM | CL_FP_ROUND_TO_ZERO | CL_FP_ROUND_TO_INF,
+        ),
         CL_DEVICE_SINGLE_FP_ATOMIC_CAPABILITIES_EXT => float_atomics,
         CL_DEVICE_DOUBLE_FP_ATOMIC_CAPABILITIES_EXT => {
             when(target.has_double() && target.atomics64, float_atomics)
@@ -259,8 +275,21 @@ fn describe(device: &Device, query: cl_device_info, answer: Answer) -> Result<()
         CL_DEVICE_OPENCL_C_VERSION => answer.text("OpenCL C 1.2 Clinker"),
         // The specification's value for a device that has not been certified.
         CL_DEVICE_LATEST_CONFORMANCE_VERSION_PASSED => answer.text("v0000-01-01-00"),
-        CL_DEVICE_BUILT_IN_KERNELS | CL_DEVICE_IL_VERSION => answer.text(""),
-        CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION | CL_DEVICE_ILS_WITH_VERSION => answer.nothing(),
+        CL_DEVICE_BUILT_IN_KERNELS => answer.text(""),
+        CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION => answer.nothing(),
+        CL_DEVICE_IL_VERSION => {
+            let versions: Vec<_> = SPIRV_MINORS
+                .map(|minor| format!("SPIR-V_1.{minor}"))
+                .collect();
+            answer.text(versions.join(" "))
+        }
+        CL_DEVICE_ILS_WITH_VERSION => {
+            let versions = SPIRV_MINORS.map(|minor| Extension::new("SPIR-V", [1, minor, 0]));
+            answer.names_and_versions(&versions.collect::<Vec<_>>())
+        }
+        CL_DEVICE_SPIRV_EXTENDED_INSTRUCTION_SETS => answer.pointers(&SPIRV_NAMES[0]),
+        CL_DEVICE_SPIRV_EXTENSIONS => answer.pointers(&SPIRV_NAMES[1]),
+        CL_DEVICE_SPIRV_CAPABILITIES => answer.list(&spirv::capabilities(&device.target)),
         CL_DEVICE_EXTENSIONS => answer.names(device.extensions()),
         CL_DEVICE_EXTENSIONS_WITH_VERSION => answer.names_and_versions(device.extensions()),
         CL_DEVICE_OPENCL_C_ALL_VERSIONS => {

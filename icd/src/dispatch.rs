@@ -179,14 +179,14 @@ const CORE: &[EntryPoint] = &[
     kernel::clSetKernelExecInfo,
     kernel::clGetKernelSubGroupInfo,
     kernel::clCloneKernel,
-    absent::clCreateProgramWithIL,
+    program::clCreateProgramWithIL,
     svm::clEnqueueSVMMigrateMem,
     device::clGetDeviceAndHostTimer,
     device::clGetHostTimer,
     kernel::clGetKernelSubGroupInfo,
     absent::clSetDefaultDeviceCommandQueue,
     absent::clSetProgramReleaseCallback,
-    absent::clSetProgramSpecializationConstant,
+    program::clSetProgramSpecializationConstant,
     buffer::clCreateBufferWithProperties,
     image::clCreateImageWithProperties,
     context::clSetContextDestructorCallback,
@@ -195,6 +195,7 @@ const CORE: &[EntryPoint] = &[
 
 /// What `clGetExtensionFunctionAddressForPlatform` finds.
 const EXTENSIONS: &[EntryPoint] = &[
+    absent::clGetSemaphoreHandleForTypeKHR,
     command_buffer::clCreateCommandBufferKHR,
     command_buffer::clEnqueueCommandBufferKHR,
     command_buffer::clFinalizeCommandBufferKHR,
@@ -238,9 +239,12 @@ const EXTENSIONS: &[EntryPoint] = &[
     usm::clSharedMemAllocINTEL,
     // Some loaders look for this one by name.
     platform::clGetPlatformInfo,
+    // Loaders older than OpenCL 3.1 do not export this one.
+    launch::clGetKernelSuggestedLocalWorkSize,
     buffer::clCreateBufferWithProperties.named("clCreateBufferWithPropertiesINTEL"),
     kernel::clGetKernelSubGroupInfo.named("clGetKernelSubGroupInfoKHR"),
     launch::clGetKernelSuggestedLocalWorkSize.named("clGetKernelSuggestedLocalWorkSizeKHR"),
+    program::clCreateProgramWithIL.named("clCreateProgramWithILKHR"),
     queue::clCreateCommandQueueWithProperties.named("clCreateCommandQueueWithPropertiesKHR"),
 ];
 

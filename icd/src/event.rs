@@ -67,7 +67,7 @@ impl Events {
         kind: cl_command_type,
         command: Command,
     ) -> Result<()> {
-        self.request(kind, |request| queue.enqueue(command, request))
+        self.request(kind, |request| queue.enqueue(&command, request))
     }
 }
 

@@ -64,11 +64,7 @@ pub fn argument<'a>(parameter: &Parameter, value: &'a Bytes) -> Result<Argument<
                 CL_INVALID_ARG_VALUE,
                 "local argument {name} has a value"
             );
-            ensure!(
-                size > 0,
-                CL_INVALID_ARG_SIZE,
-                "local argument {name} is empty"
-            );
+
             return Ok(Argument::Local(size));
         }
         _ => {}
@@ -83,8 +79,8 @@ pub fn argument<'a>(parameter: &Parameter, value: &'a Bytes) -> Result<Argument<
     );
     if parameter.kind == ParameterKind::Sampler {
         return value
-            .value::<Handle<_>>()
-            .ok_or_else(null)?
+            .value()
+            .unwrap_or(Handle::NULL)
             .cloned()
             .map(Argument::Sampler);
     }
@@ -104,16 +100,18 @@ fn set_argument(kernel: Handle<Kernel>, index: cl_uint, value: Bytes) -> Result<
 #[entry_point(clSetKernelArgDevicePointerEXT)]
 fn set_device_pointer(kernel: Handle<Kernel>, index: cl_uint, address: cl_ulong) -> Result<()> {
     let kernel = kernel.get()?;
-    kernel
+    let outcome = kernel
         .arguments
         .lock()
-        .set(&kernel, index, Argument::Pointer(address))
+        .set(&kernel, index, Argument::Pointer(address));
+    // This extension blames the index for a parameter of another kind.
+    outcome.map_err(|cause| cause.with_code(CL_INVALID_ARG_INDEX))
 }
 
 #[entry_point(clSetKernelArgSVMPointer)]
 fn set_shared_pointer(kernel: Handle<Kernel>, index: cl_uint, pointer: Address) -> Result<()> {
     crate::svm::check_supported(&kernel.get()?.program.context)?;
-    set_device_pointer(kernel, index, pointer.0 as cl_ulong)
+    crate::usm::set_pointer(kernel, index, pointer)
 }
 
 /// Checks a value for `clSetKernelExecInfo`. Nothing need be kept: the compiler knows which kernels

@@ -55,6 +55,19 @@ impl Grid {
     }
 }
 
+fn launch(
+    queue: Handle<Queue>,
+    kernel: Handle<Kernel>,
+    range: Result<NdRange>,
+    (command_type, events): (cl_command_type, Events),
+) -> Result<()> {
+    let (queue, kernel) = (queue.get()?, kernel.get()?);
+    // A launch is large, so it is used where it was made.
+    let command = kernel.launch(&queue, &mut kernel.arguments.lock(), &range?);
+    let command = command.as_ref().map_err(Clone::clone)?;
+    events.request(command_type, |request| queue.enqueue(command, request))
+}
+
 #[entry_point(clEnqueueNDRangeKernel)]
 fn enqueue_range(
     queue: Handle<Queue>,
@@ -62,22 +75,23 @@ fn enqueue_range(
     grid: Grid,
     events: Events,
 ) -> Result<()> {
-    let (queue, kernel) = (queue.get()?, kernel.get()?);
-    let command = kernel.launch(&queue, &mut kernel.arguments.lock(), &grid.range()?)?;
-    events.enqueue(&queue, CL_COMMAND_NDRANGE_KERNEL, command)
+    launch(
+        queue,
+        kernel,
+        grid.range(),
+        (CL_COMMAND_NDRANGE_KERNEL, events),
+    )
 }
 
 #[entry_point(clEnqueueTask)]
 fn enqueue_task(queue: Handle<Queue>, kernel: Handle<Kernel>, events: Events) -> Result<()> {
-    let (queue, kernel) = (queue.get()?, kernel.get()?);
     let range = NdRange {
         dimensions: 1,
         offset: [0; 3],
         global: [1; 3],
         local: Some([1; 3]),
     };
-    let command = kernel.launch(&queue, &mut kernel.arguments.lock(), &range)?;
-    events.enqueue(&queue, CL_COMMAND_TASK, command)
+    launch(queue, kernel, Ok(range), (CL_COMMAND_TASK, events))
 }
 
 /// The grid's last array is the result.

@@ -3,6 +3,7 @@
 use std::ffi::c_char;
 use std::sync::LazyLock;
 
+use clinker_runtime::compiler::OPENCL_VERSION;
 use clinker_runtime::{Extension, Header, Platform};
 
 use crate::answer::unknown;
@@ -13,7 +14,7 @@ use crate::{boundary, dispatch};
 pub const RELEASE: &str = env!("CARGO_PKG_VERSION");
 
 /// The version of OpenCL that is implemented.
-pub const VERSION: [u32; 3] = [3, 0, 0];
+pub const VERSION: [u32; 3] = [OPENCL_VERSION / 100, OPENCL_VERSION / 10 % 10, 0];
 
 pub fn version_text() -> String {
     format!("OpenCL {}.{} Clinker {RELEASE}", VERSION[0], VERSION[1])

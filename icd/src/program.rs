@@ -8,6 +8,7 @@ use clinker_runtime::{Build, Program, ProgramOrigin};
 use crate::answer::unknown;
 use crate::context::{Notify, report_partial};
 use crate::device;
+use crate::pointers::Bytes;
 use crate::prelude::*;
 
 #[entry_point(clCreateProgramWithSource)]
@@ -74,6 +75,29 @@ fn create_with_binary(
     Ok(Handle::publish(Program::with_binaries(
         context, devices, builds,
     )))
+}
+
+#[entry_point(clCreateProgramWithIL)]
+fn create_with_intermediate(
+    context: Handle<Context>,
+    module: In<u8>,
+    length: usize,
+) -> Result<Handle<Program>> {
+    let context = context.cloned()?;
+    // SAFETY: this is the module's length.
+    let module = unsafe { module.array(length) }.unwrap_or_default();
+    Program::with_intermediate(context, module).map(Handle::publish)
+}
+
+#[entry_point(clSetProgramSpecializationConstant)]
+fn set_specialization_constant(program: Handle<Program>, id: cl_uint, value: Bytes) -> Result<()> {
+    match &program.get()?.origin {
+        ProgramOrigin::Intermediate(module) => module.specialize(id, value.get()),
+        _ => bail!(
+            CL_INVALID_PROGRAM,
+            "the program was not created from SPIR-V"
+        ),
+    }
 }
 
 #[entry_point(clRetainProgram)]
@@ -220,6 +244,7 @@ fn get_program_info(handle: Handle<Program>, query: cl_program_info, answer: Ans
         (CL_PROGRAM_DEVICES, _) => answer.list(&device::handles(&program.devices)),
         (CL_PROGRAM_SOURCE, ProgramOrigin::Source(text)) => answer.text(text),
         (CL_PROGRAM_SOURCE, _) => answer.text(""),
+        (CL_PROGRAM_IL, ProgramOrigin::Intermediate(module)) => answer.list(&module.bytes),
         (CL_PROGRAM_IL, _) => answer.nothing(),
         (CL_PROGRAM_BINARY_SIZES, _) => {
             answer.list(&binaries(&program).iter().map(Vec::len).collect::<Vec<_>>())

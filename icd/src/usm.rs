@@ -140,7 +140,7 @@ fn get_allocation_info(
 }
 
 #[entry_point(clSetKernelArgMemPointerINTEL)]
-fn set_pointer(kernel: Handle<Kernel>, index: cl_uint, pointer: Address) -> Result<()> {
+pub fn set_pointer(kernel: Handle<Kernel>, index: cl_uint, pointer: Address) -> Result<()> {
     let kernel = kernel.get()?;
     kernel
         .arguments

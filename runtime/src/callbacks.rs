@@ -18,14 +18,22 @@ const PATIENCE: Duration = Duration::from_secs(1);
 
 thread_local!(static IS_CALLBACK_THREAD: Cell<bool> = const { Cell::new(false) });
 
-static THREAD: Worker<(Arc<Callbacks>, Callback)> =
-    Worker::new("clinker-callback", |(callbacks, callback), _| {
+static THREAD: Worker<(Pending, Callback)> =
+    Worker::new("clinker-callback", |(_pending, callback), _| {
         IS_CALLBACK_THREAD.set(true);
         callback();
-        let _guard = callbacks.lock.lock();
-        callbacks.finished.fetch_add(1, Ordering::Release);
-        callbacks.progress.notify_all();
     });
+
+/// Counts as a callback that has not run, until it is dropped.
+pub(crate) struct Pending(Arc<Callbacks>);
+
+impl Drop for Pending {
+    fn drop(&mut self) {
+        let _guard = self.0.lock.lock();
+        self.0.finished.fetch_add(1, Ordering::Release);
+        self.0.progress.notify_all();
+    }
+}
 
 /// The callbacks of one context.
 #[derive(Default)]
@@ -37,9 +45,13 @@ pub(crate) struct Callbacks {
 }
 
 impl Callbacks {
-    pub fn post(self: &Arc<Self>, callback: Callback) {
+    pub fn expect(self: &Arc<Self>) -> Pending {
         self.posted.fetch_add(1, Ordering::AcqRel);
-        THREAD.send((self.clone(), callback));
+        Pending(self.clone())
+    }
+
+    pub fn post(self: &Arc<Self>, callback: Callback) {
+        THREAD.send((self.expect(), callback));
     }
 
     /// Waits for those posted so far, since applications expect a finished command's callbacks to
@@ -56,20 +68,20 @@ impl Callbacks {
 /// An object's destructor callbacks, which run in reverse order when the last clone is dropped.
 #[derive(Clone)]
 pub(crate) struct Destructors {
-    list: Option<Arc<DestructorList>>,
+    list: Arc<DestructorList>,
     callbacks: Arc<Callbacks>,
 }
 
 impl Destructors {
     pub fn new(list: DestructorList, callbacks: Arc<Callbacks>) -> Self {
-        let list = Some(Arc::new(list));
+        let list = Arc::new(list);
         Self { list, callbacks }
     }
 
     /// Drops this clone on the callback thread.
-    pub fn post(&mut self) {
-        let list = self.list.take();
-        self.callbacks.post(Box::new(|| drop(list)));
+    pub fn post(self) {
+        let Self { list, callbacks } = self;
+        callbacks.post(Box::new(|| drop(list)));
     }
 }
 

@@ -235,7 +235,7 @@ impl CommandBuffer {
             );
         };
         if recording.recorder.is_some() {
-            return queue.enqueue(Command::Replay(recording), request);
+            return queue.enqueue(&Command::Replay(recording), request);
         }
         let mut prerequisites = request.wait_list.to_vec();
         for command in &recording.commands {
@@ -244,7 +244,7 @@ impl CommandBuffer {
                 wants_event: true,
                 ..request
             };
-            prerequisites = Vec::from_iter(queue.enqueue(command.clone(), request)?);
+            prerequisites = Vec::from_iter(queue.enqueue(command, request)?);
         }
         Ok(prerequisites.pop().filter(|_| request.wants_event))
     }
@@ -268,7 +268,11 @@ impl Recording {
             })?;
         }
         let record = || -> Result<Recorder> {
-            let mut recorder = Recorder::new(queue.engine.vulkan, Level::Replay)?;
+            let mut recorder = Recorder::new(
+                queue.engine.vulkan,
+                queue.engine.stream.mover,
+                Level::Replay,
+            )?;
             recorder.commands.begin()?;
             for command in &commands {
                 command.record(queue, &mut recorder, 0)?;

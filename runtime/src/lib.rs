@@ -49,7 +49,7 @@ pub use memory::{
     Allocation, AllocationKind, Format, HostAccess, ImageShape, MapAccess, Mapping, Memory,
     MemoryFlags,
 };
-pub use program::{Build, Program, ProgramOrigin};
+pub use program::{Build, Intermediate, Program, ProgramOrigin};
 pub use queue::{QUEUE_PROPERTIES, Queue, Request};
 pub use sampler::Sampler;
 pub use semaphore::Semaphore;

@@ -77,7 +77,7 @@ impl Semaphore {
             wants_event: true,
             ..request
         };
-        let signal = queue.enqueue(Command::Nothing, with_event)?;
+        let signal = queue.enqueue(&Command::Nothing, with_event)?;
         for (semaphore, signal) in semaphores.iter().zip(signal.iter().cycle()) {
             let mut unpaired = semaphore.unpaired.lock();
             let Some(wait) = unpaired.waits.pop_front() else {
@@ -111,7 +111,7 @@ impl Semaphore {
         let wait_list: Vec<_> = signals.chain(request.wait_list.iter().cloned()).collect();
         let wait_list = &wait_list;
         queue.enqueue(
-            Command::Nothing,
+            &Command::Nothing,
             Request {
                 wait_list,
                 ..request

@@ -14,6 +14,7 @@
 
 mod buffer;
 mod case;
+mod extension;
 mod program;
 mod session;
 

@@ -17,10 +17,7 @@ fn create(
         bail!(CL_INVALID_VALUE, "a command buffer has exactly one queue");
     };
     let queue = queue.cloned()?;
-    let known = [
-        CL_COMMAND_BUFFER_FLAGS_KHR as _,
-        CL_COMMAND_BUFFER_MUTABLE_DISPATCH_ASSERTS_KHR as _,
-    ];
+    let known = [CL_COMMAND_BUFFER_FLAGS_KHR as _, mutable::BUFFER_ASSERTS];
     let properties = properties.properties(&known, CL_INVALID_VALUE)?;
     let [flags, asserts] = known.map(|name| properties.get(name).unwrap_or(0));
     ensure!(

@@ -11,6 +11,9 @@ use crate::launch::Grid;
 use crate::pointers::{Bytes, Properties};
 use crate::prelude::*;
 
+/// `CL_COMMAND_BUFFER_MUTABLE_DISPATCH_ASSERTS_KHR`, whose value is wrong in `opencl-sys`.
+pub const BUFFER_ASSERTS: cl_properties = 0x12b7;
+
 /// What can be updated.
 pub const FIELDS: cl_mutable_dispatch_fields_khr = CL_MUTABLE_DISPATCH_GLOBAL_OFFSET_KHR
     | CL_MUTABLE_DISPATCH_GLOBAL_SIZE_KHR
@@ -51,7 +54,7 @@ fn add_launch(
     );
 
     let list = buffer.property_list.clone();
-    let inherited = Properties { list }.get(CL_COMMAND_BUFFER_MUTABLE_DISPATCH_ASSERTS_KHR);
+    let inherited = Properties { list }.get(BUFFER_ASSERTS);
     let asserts = properties.get(known[1]).unwrap_or(0) | inherited.unwrap_or(0);
     check_asserts(asserts)?;
     let countable = asserts == 0 || range.local.is_some();

@@ -43,6 +43,8 @@ pub enum Command {
         memory: Arc<Memory>,
         writes: bool,
     },
+    /// Does nothing but keep an object alive until it is carried out.
+    Hold(Arc<Memory>),
     /// Calls a function on the host.
     Call(Arc<dyn Fn() + Send + Sync>),
     /// Runs a command buffer.
@@ -58,6 +60,8 @@ pub(crate) enum Route {
     Device,
     /// A recorded write whose source is copied at once, and whose target the host cannot see.
     Absorbed,
+    /// A small write to idle memory, which the host makes at once.
+    Immediate,
     /// The host performs it, once its prerequisites are finished.
     Host,
 }
@@ -124,12 +128,13 @@ impl Command {
             Self::Replay(recording) => recording.for_each_memory(visit),
             Self::Migrate(objects) => objects.iter().try_for_each(|memory| visit(memory, false)),
             Self::Expose { memory, writes } => visit(memory, *writes),
-            Self::Nothing | Self::Marker | Self::Barrier | Self::Call(_) => Ok(()),
+            Self::Nothing | Self::Marker | Self::Barrier | Self::Hold(_) | Self::Call(_) => Ok(()),
         }
     }
 
     /// Chooses the route for a command whose prerequisites end with the batch `after`.
-    pub(crate) fn route(&self, engine: &Engine, after: Ticket, blocking: bool) -> Result<Route> {
+    pub(crate) fn route(&self, queue: &Queue, after: Ticket, blocking: bool) -> Result<Route> {
+        let engine = queue.engine;
         Ok(match self {
             Self::Launch(_) | Self::Replay(_) => Route::Device,
             Self::Call(_) => Route::Host,
@@ -149,7 +154,7 @@ impl Command {
             } => {
                 let (source, target) = (source.side(engine)?, target.side(engine)?);
                 let waits = blocking || engine.stream.is_retired(after);
-                route_copy(engine, &source, &target, *extent, waits)
+                route_copy(queue, &source, &target, *extent, waits)
             }
             _ => Route::Nothing,
         })
@@ -176,7 +181,22 @@ impl Command {
         Ok(engine.conflict(&memory.block(engine)?.0.usage, *writes))
     }
 
-    /// Carries out a command whose route is not [`Route::Host`].
+    /// Carries out a command whose route is [`Route::Immediate`], and gives the route of the rest.
+    pub(crate) fn write_at_once(&self, engine: &Engine) -> Result<Route> {
+        if let Self::Copy {
+            source,
+            target,
+            extent,
+        } = self
+            && engine.write_at_once(&source.side(engine)?, &target.side(engine)?, *extent)
+        {
+            return Ok(Route::Nothing);
+        }
+        // Another queue has started on the target meanwhile.
+        Ok(Route::Device)
+    }
+
+    /// Carries out a command whose route is [`Route::Device`] or [`Route::Absorbed`].
     pub(crate) fn record(
         &self,
         queue: &Arc<Queue>,
@@ -241,7 +261,8 @@ impl Command {
 }
 
 /// `waits` says that the prerequisites are finished, or that the caller will wait for them anyway.
-fn route_copy(engine: &Engine, source: &Side, target: &Side, extent: Extent, waits: bool) -> Route {
+fn route_copy(queue: &Queue, source: &Side, target: &Side, extent: Extent, waits: bool) -> Route {
+    let engine = queue.engine;
     let large = extent.bytes() > STAGED_BYTES;
     let (device, uploaded) = match (source, target) {
         (Side::Host(_), Side::Host(_)) => return Route::Host,
@@ -251,8 +272,12 @@ fn route_copy(engine: &Engine, source: &Side, target: &Side, extent: Extent, wai
     };
     let mapped = device.on_host().is_some();
     match uploaded {
-        _ if large || (mapped && waits) => Route::Host,
         Some(range) if engine.awaits_download(&range) => Route::Host,
+        // A profile would not show the time that it takes.
+        Some(_) if !queue.is_timed() && engine.can_write_at_once(device, extent) => {
+            Route::Immediate
+        }
+        _ if large || (mapped && waits) => Route::Host,
         Some(_) if !mapped => Route::Absorbed,
         _ => Route::Device,
     }

@@ -65,14 +65,16 @@ fn run<T: Copy>(device: &'static Device, stream: &Stream, spirv: &[u32], values:
     let (pipeline, _) = Pipeline::new(device, &source)?;
     let block = Block::idle(device, Placement::Host, 1024)?;
     let limits = &device.adapter.properties.limits;
-    let offset = block.first_offset_aligned_to(limits.min_storage_buffer_offset_alignment);
+    let alignment = limits.min_storage_buffer_offset_alignment;
+    let offset = block.first_offset_aligned_to(alignment);
     let place = (block.host_address() + offset) as *mut T;
     // SAFETY: the block is mapped, idle and large enough.
     unsafe { place.write_unaligned(values) };
     stream.wait(stream.record(Weight::Light, |recorder, _| {
         recorder.declare_block(&block, 0..block.size, true);
         recorder.order(Stage::Kernel);
-        let descriptors = [Descriptor::Buffer(&block, offset..offset + size_of::<T>())];
+        let descriptors =
+            [Descriptor::around(&block, offset..offset + size_of::<T>(), alignment).0];
         (recorder.commands).dispatch(&pipeline, &descriptors, &[], [1; 3])
     })?)?;
     // SAFETY: the device has finished, and any bits are a float.

@@ -60,7 +60,10 @@ impl Engine {
     /// Gives new memory its first contents. The source is not needed afterwards.
     pub fn initialize(&self, source: Layout, target: &Side, extent: Extent) -> Result<()> {
         let source = Side::Host(source);
-        if extent.bytes() <= STAGED_BYTES && !self.is_idle_on_host(target, true) {
+        if self.write_at_once(&source, target, extent) {
+            return Ok(());
+        }
+        if extent.bytes() <= STAGED_BYTES {
             let ticket = (self.stream).record(Weight::Light, |recorder, _| {
                 recorder.copy(&source, target, extent)
             })?;
@@ -78,9 +81,24 @@ impl Engine {
         }
     }
 
-    /// Whether the host could read, or write, a side right now.
-    pub fn is_idle_on_host(&self, side: &Side, writes: bool) -> bool {
-        side.on_host().is_some() && self.stream.is_retired(self.side_conflict(side, writes))
+    /// Whether the host can make a small write right now, since no command uses the target.
+    pub fn can_write_at_once(&self, target: &Side, extent: Extent) -> bool {
+        extent.bytes() <= BYTES_PER_THREAD
+            && target.writable_on_host().is_some()
+            && self.stream.is_retired(self.side_conflict(target, true))
+    }
+
+    /// Makes such a write, and tells whether it was one.
+    pub fn write_at_once(&self, source: &Side, target: &Side, extent: Extent) -> bool {
+        let sides = source.on_host().zip(target.writable_on_host());
+        let Some((from, to)) = sides.filter(|_| self.can_write_at_once(target, extent)) else {
+            return false;
+        };
+        // SAFETY: the source is valid until the command completes, and the target is idle.
+        unsafe { copy_on_host(from, to, extent) };
+        // Writes through a window are buffered, and another thread may be the one that submits.
+        std::sync::atomic::fence(std::sync::atomic::Ordering::SeqCst);
+        true
     }
 
     /// Copies a region that the host sees at least one side of.
@@ -88,6 +106,9 @@ impl Engine {
         let conflict = self.side_conflict(source, false);
         (self.stream).wait(conflict.max(self.side_conflict(target, true)))?;
         let _span = trace::span("transfer", "transfer");
+        if target.on_host().is_none() && self.write_at_once(source, target, extent) {
+            return Ok(());
+        }
         match (source.on_host(), target.on_host()) {
             (Some(source), Some(target)) => share(extent, |pieces, _| {
                 while let Some((origin, piece)) = pieces() {

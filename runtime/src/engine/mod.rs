@@ -13,7 +13,7 @@ use parking_lot::Mutex;
 use crate::device::complete_target;
 use crate::geometry::overlap;
 use crate::queue::Executor;
-use crate::stream::{Role, Stream, Ticket};
+use crate::stream::{Mover, Role, Stream, Ticket};
 use crate::vulkan::{self, Block, Placement, Usage};
 use crate::{Device, Result, trace, worker};
 
@@ -39,13 +39,14 @@ impl Engine {
     pub fn open(device: &'static Device) -> Result<&'static Self> {
         trace::name_device(device.index, &device.adapter.name);
         let vulkan = vulkan::Device::open(&device.adapter)?;
-        let stream = Stream::new(vulkan, Role::Main)?;
+        let mover = Mover::new(vulkan)?;
+        let stream = Stream::new(vulkan, mover, Role::Main)?;
         let engine = Box::leak(Box::new(Self {
             device,
             vulkan,
             target: complete_target(&device.target, vulkan, &stream)?,
             stream,
-            transfers: Stream::new(vulkan, Role::Transfers)?,
+            transfers: Stream::new(vulkan, mover, Role::Transfers)?,
             executor: Executor::default(),
             pinned: pinned::Registry::default(),
             downloads: Mutex::default(),

@@ -6,6 +6,7 @@ use clinker_compiler::{ImageAccess, Known, ParameterKind, Variant};
 use opencl_sys::*;
 use smallvec::SmallVec;
 
+use super::plan::Plan;
 use super::{Entry, Kernel};
 use crate::settings::SETTINGS;
 use crate::{Memory, Result, Sampler, bail, ensure};
@@ -39,12 +40,14 @@ pub struct Arguments {
     pub(super) slots: Vec<Slot>,
     /// What the code must be specialised on. It is kept up to date, so that a launch builds none.
     pub(super) variant: Variant,
+    pub(super) plan: Option<Plan>,
 }
 
 impl Arguments {
     pub(super) fn new(count: usize) -> Self {
         Self {
             slots: vec![Slot::Unset; count],
+            plan: None,
             variant: Variant {
                 local_size: [1; 3],
                 simple_range: true,

@@ -4,6 +4,7 @@ mod arguments;
 mod code;
 mod launch;
 mod operands;
+mod plan;
 mod range;
 mod report;
 mod variants;

@@ -45,8 +45,12 @@ impl Operand {
 }
 
 /// Finds the operands, and tells the variant which buffers overlap no other argument.
-pub(super) fn resolve(queue: &Queue, entry: &Entry, arguments: &mut Arguments) -> Result<Operands> {
-    let mut operands = Operands::new();
+pub(super) fn resolve(
+    queue: &Queue,
+    entry: &Entry,
+    arguments: &mut Arguments,
+    operands: &mut Operands,
+) -> Result<()> {
     for (argument, slot) in (0..).zip(&arguments.slots) {
         let (referent, addresses) = match slot {
             Slot::Memory(memory) => {
@@ -70,7 +74,7 @@ pub(super) fn resolve(queue: &Queue, entry: &Entry, arguments: &mut Arguments) -
         });
     }
 
-    for operand in &operands {
+    for operand in operands.iter() {
         let index = operand.argument as usize;
         if !matches!(
             entry.signature().parameters[index].kind,
@@ -93,7 +97,7 @@ pub(super) fn resolve(queue: &Queue, entry: &Entry, arguments: &mut Arguments) -
             Known::Nothing
         };
     }
-    Ok(operands)
+    Ok(())
 }
 
 fn object(queue: &Queue, memory: Arc<Memory>) -> Result<(Referent, Range<u64>)> {

@@ -1,7 +1,6 @@
-//! The index space of a launch, its work-group size, and its division into dispatches.
+//! The index space of a launch, and its work-group size.
 
 use opencl_sys::*;
-use smallvec::SmallVec;
 
 use super::Entry;
 use crate::{Device, Result, ensure};
@@ -12,24 +11,13 @@ const USUAL_GROUP: u64 = 256;
 /// Smaller groups than this waste most of a GPU.
 const SMALL_GROUP: u64 = 32;
 
-/// A launch that needs more dispatches than this would run for days.
-const MOST_DISPATCHES: u128 = 1 << 20;
-
 /// An index space. Axes past its dimensions have size 1 and offset 0.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub struct NdRange {
     pub dimensions: u32,
     pub offset: [usize; 3],
     pub global: [usize; 3],
     pub local: Option<[usize; 3]>,
-}
-
-/// A run of work-groups of one size along one axis.
-#[derive(Clone, Copy)]
-pub(super) struct Segment {
-    pub first_group: u64,
-    pub groups: u32,
-    pub local_size: u32,
 }
 
 pub(super) fn check_local_size(local: [usize; 3], device: &Device) -> Result<()> {
@@ -137,9 +125,9 @@ impl NdRange {
         beyond()
     }
 
-    /// The range grown to whole groups, if it needs that and the kernel cannot tell the difference.
+    /// The global size grown to whole groups, if it needs that and the kernel cannot tell the difference.
     /// The surplus work-items then return at once.
-    pub(super) fn padded(&self, local: [u32; 3], entry: &Entry) -> Option<Self> {
+    pub(super) fn padded(&self, local: [u32; 3], entry: &Entry) -> Option<[usize; 3]> {
         let local = local.map(|size| size as usize);
         if self.is_divided_by(local) || entry.footprint().observes_work_groups {
             return None;
@@ -148,59 +136,6 @@ impl NdRange {
         for axis in 0..3 {
             global[axis] = global[axis].checked_next_multiple_of(local[axis])?;
         }
-        Some(Self { global, ..*self })
-    }
-
-    /// Whether the launch can use code that assumes a single plain dispatch.
-    pub(super) fn is_simple(&self, local: [u32; 3], segments: &[Segments; 3]) -> bool {
-        self.offset == [0; 3]
-            && self.global.iter().all(|&size| size < 1 << 31)
-            && segments.iter().all(|axis| axis.len() == 1)
-            && (0..3).all(|axis| segments[axis][0].local_size == local[axis])
-    }
-
-    /// Cuts each axis so that no dispatch exceeds the device's limits or `most_groups`, and each
-    /// has groups of one size. The dispatches are all combinations of one segment from each axis.
-    pub(super) fn segments(
-        &self,
-        local: [u32; 3],
-        device: &Device,
-        mut most_groups: u64,
-    ) -> Result<[Segments; 3]> {
-        let mut axes: [Segments; 3] = Default::default();
-        let mut dispatches = 1;
-        for (axis, segments) in axes.iter_mut().enumerate() {
-            let (size, local_size) = (self.global[axis] as u64, local[axis]);
-            let (whole, rest) = (
-                size / u64::from(local_size),
-                (size % u64::from(local_size)) as u32,
-            );
-            let step = whole.clamp(1, most_groups.min(device.limits.group_counts[axis].into()));
-            most_groups /= step;
-            dispatches *= u128::from(whole.div_ceil(step).max(1));
-            ensure!(
-                dispatches <= MOST_DISPATCHES,
-                CL_OUT_OF_RESOURCES,
-                "global size {:?} needs more than {MOST_DISPATCHES} dispatches",
-                self.global
-            );
-            segments.extend(
-                (0..whole)
-                    .step_by(step as usize)
-                    .map(|first_group| Segment {
-                        first_group,
-                        groups: step.min(whole - first_group) as u32,
-                        local_size,
-                    }),
-            );
-            segments.extend((rest > 0).then_some(Segment {
-                first_group: whole,
-                groups: 1,
-                local_size: rest,
-            }));
-        }
-        Ok(axes)
+        Some(global)
     }
 }
-
-pub(super) type Segments = SmallVec<[Segment; 2]>;

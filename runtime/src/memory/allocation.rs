@@ -191,11 +191,11 @@ impl Allocation {
     ) -> Result<Option<Arc<Event>>> {
         self.check_range(&(address..address.saturating_add(size)))?;
         if self.block.mapping.is_some() {
-            return queue.enqueue(Command::Nothing, request);
+            return queue.enqueue(&Command::Nothing, request);
         }
         let mapping = Mapping::apart(address, address - self.block.address as usize, size, access);
         let command = mapping.fetch(self.place(&mapping));
-        let event = queue.enqueue(command.unwrap_or(Command::Nothing), request)?;
+        let event = queue.enqueue(&command.unwrap_or(Command::Nothing), request)?;
         self.mappings.lock().push(mapping);
         Ok(event)
     }
@@ -208,10 +208,10 @@ impl Allocation {
         request: Request<'_>,
     ) -> Result<Option<Arc<Event>>> {
         if self.block.mapping.is_some() {
-            return queue.enqueue(Command::Nothing, request);
+            return queue.enqueue(&Command::Nothing, request);
         }
         mapping::unmap(&self.mappings, address, |mapping| {
-            queue.enqueue(mapping.store(self.place(mapping)), request)
+            queue.enqueue(&mapping.store(self.place(mapping)), request)
         })
     }
 

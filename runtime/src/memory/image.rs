@@ -261,11 +261,12 @@ impl Memory {
             let create =
                 || vulkan::Image::new(engine.vulkan, kind, format.vulkan, pixel_size, extent);
             let image = engine.allocate(create)?;
-            engine.stream.record(Weight::Light, |recorder, ticket| {
+            let ticket = engine.stream.record(Weight::Light, |recorder, ticket| {
                 image.usage.note(ticket, true);
                 recorder.commands.initialize_image(&image);
                 Ok(())
             })?;
+            engine.stream.keep_up(ticket);
             return Ok(Replica::Image(Arc::new(image)));
         }
         let limits = &engine.device.adapter.properties.limits;
@@ -326,7 +327,9 @@ impl Memory {
         recorder: &mut Recorder,
         writes: bool,
     ) -> Result<()> {
-        if let Some((_, stand_in, extent)) = self.stand_in(engine)? {
+        if self.shape.is_some()
+            && let Some((_, stand_in, extent)) = self.stand_in(engine)?
+        {
             recorder.declare(&stand_in, extent, writes);
         } else if self.is_in_buffer() {
             let (block, offset) = self.block(engine)?;

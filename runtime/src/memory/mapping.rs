@@ -90,7 +90,10 @@ impl Mapping {
     pub(super) fn store(&self, region: Place) -> Command {
         match self.copy.clone().filter(|_| self.access.writes()) {
             Some(copy) => self.transfer(copy, region),
-            None => Command::Nothing,
+            None => region
+                .memory()
+                .cloned()
+                .map_or(Command::Nothing, Command::Hold),
         }
     }
 
@@ -139,7 +142,7 @@ impl Memory {
             memory: self.clone(),
             writes: access.writes(),
         });
-        let event = queue.enqueue(command, request)?;
+        let event = queue.enqueue(&command, request)?;
         self.mappings.lock().push(mapping);
         Ok((layout, event))
     }
@@ -194,7 +197,7 @@ impl Memory {
             }))
         };
         unmap(&self.mappings, address, |mapping| {
-            queue.enqueue(command(mapping), request)
+            queue.enqueue(&command(mapping), request)
         })
     }
 }

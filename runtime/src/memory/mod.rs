@@ -26,7 +26,7 @@ use smallvec::SmallVec;
 use crate::callbacks::{Callback, DestructorList, Destructors};
 use crate::engine::Engine;
 use crate::geometry::{Extent, Layout};
-use crate::stream::{Epilogue, Side, Weight};
+use crate::stream::Side;
 use crate::vulkan::{self, Block, TexelView};
 use crate::{Context, Header, Result, ensure};
 
@@ -239,14 +239,7 @@ impl Drop for Memory {
                 Some(Replica::Image(image)) => engine.conflict(&image.usage, true),
                 _ => 0,
             };
-            if engine.stream.is_retired(ticket) {
-                continue;
-            }
-            let deferred = engine.stream.record(Weight::Light, |recorder, _| {
-                (recorder.epilogues).push(Epilogue::Destruct(destructors.clone()));
-                Ok(())
-            });
-            engine.stream.watch(deferred.unwrap_or(ticket));
+            engine.stream.defer(&destructors, ticket);
         }
     }
 }

@@ -1,12 +1,14 @@
 //! Programs, and the state of their build on each device.
 
 mod executable;
+mod intermediate;
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use clinker_compiler::{self as compiler, Input, ProgramKind, Target};
 pub(crate) use executable::{Data, Executable};
+pub use intermediate::Intermediate;
 use opencl_sys::*;
 use parking_lot::Mutex;
 
@@ -16,6 +18,7 @@ use crate::{Context, Device, Header, Result, bail, ensure, error, trace};
 /// What a program was created from.
 pub enum ProgramOrigin {
     Source(Vec<u8>),
+    Intermediate(Intermediate),
     Binary,
     Link,
 }
@@ -79,6 +82,14 @@ impl Program {
     pub fn with_source(context: Arc<Context>, text: Vec<u8>) -> Arc<Self> {
         let devices = context.devices.clone();
         Arc::new(Self::new(context, devices, ProgramOrigin::Source(text)))
+    }
+
+    pub fn with_intermediate(context: Arc<Context>, il: &[u8]) -> Result<Arc<Self>> {
+        let (devices, origin) = (
+            context.devices.clone(),
+            ProgramOrigin::Intermediate(Intermediate::new(il)?),
+        );
+        Ok(Arc::new(Self::new(context, devices, origin)))
     }
 
     /// Opens a binary for one of a context's devices.
@@ -146,10 +157,13 @@ impl Program {
     pub fn build(&self, devices: &[&'static Device], options: &str) -> Result<()> {
         let codes = (CL_INVALID_BUILD_OPTIONS, CL_BUILD_PROGRAM_FAILURE);
         match &self.origin {
-            ProgramOrigin::Source(text) => self.run(devices, options, codes, |_, target| {
-                let input = Input::Source { text, headers: &[] };
-                compiler::Program::build(input, options, target).map(Arc::new)
-            }),
+            ProgramOrigin::Source(_) | ProgramOrigin::Intermediate(_) => {
+                self.with_input(&[], |input| {
+                    self.run(devices, options, codes, |_, target| {
+                        compiler::Program::build(input, options, target).map(Arc::new)
+                    })
+                })
+            }
             ProgramOrigin::Binary => self.run(devices, options, codes, |before, target| {
                 let binary = before.compiled().expect("a binary is never lost");
                 compiler::Program::check_build_options(options)?;
@@ -169,18 +183,35 @@ impl Program {
         options: &str,
         headers: &[(String, Arc<Self>)],
     ) -> Result<()> {
-        let text = self.source()?;
         let mut named = Vec::new();
         for (name, program) in headers {
             let text = program.source()?;
             named.push(compiler::Header { name, text });
         }
         let codes = (CL_INVALID_COMPILER_OPTIONS, CL_COMPILE_PROGRAM_FAILURE);
-        self.run(devices, options, codes, |_, target| {
-            let headers = &named;
-            compiler::Program::compile(Input::Source { text, headers }, options, target)
-                .map(Arc::new)
+        self.with_input(&named, |input| {
+            self.run(devices, options, codes, |_, target| {
+                compiler::Program::compile(input, options, target).map(Arc::new)
+            })
         })
+    }
+
+    /// Hands `action` what the compiler reads for this program.
+    fn with_input(
+        &self,
+        headers: &[compiler::Header<'_>],
+        action: impl FnOnce(Input<'_>) -> Result<()>,
+    ) -> Result<()> {
+        match &self.origin {
+            ProgramOrigin::Intermediate(module) => action(Input::Spirv {
+                il: &module.bytes,
+                specializations: &module.specializations(),
+            }),
+            _ => action(Input::Source {
+                text: self.source()?,
+                headers,
+            }),
+        }
     }
 
     fn source(&self) -> Result<&[u8]> {

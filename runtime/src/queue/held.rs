@@ -166,8 +166,10 @@ impl Held {
     fn execute(&self, command: Command) -> Result<()> {
         let (queue, engine) = (&self.queue, self.queue.engine);
         let after = self.after.load(Ordering::Relaxed);
-        let route = command.route(engine, after, false)?;
+        let route = command.route(queue, after, false)?;
         if route != Route::Host {
+            // The command may be the last to hold an object, whose destructors a waiter expects.
+            let (_pending, command) = (queue.context.callbacks.expect(), command);
             let mut state = queue.state.lock();
             queue.record(&mut state, &command, route, after, Some(&self.event))?;
             queue.settle(&mut state, &self.event, false);

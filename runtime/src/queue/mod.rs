@@ -120,20 +120,20 @@ impl Queue {
     /// Enqueues a command, and gives its event if the request wants one.
     pub fn enqueue(
         self: &Arc<Self>,
-        command: Command,
+        command: &Command,
         request: Request<'_>,
     ) -> Result<Option<Arc<Event>>> {
         self.check_wait_list(request.wait_list)?;
         let mut state = self.state.lock();
-        let Some(after) = self.prerequisite_ticket(&state, &command, request.wait_list) else {
-            return self.hold(state, command, request, None);
+        let Some(after) = self.prerequisite_ticket(&state, command, request.wait_list) else {
+            return self.hold(state, command.clone(), request, None);
         };
-        let route = command.route(self.engine, after, request.blocking)?;
+        let route = command.route(self, after, request.blocking)?;
         if route == Route::Host {
-            return self.hold(state, command, request, Some(after));
+            return self.hold(state, command.clone(), request, Some(after));
         }
-        let event = (request.wants_event || trace::is_on()).then(|| self.event(&command, request));
-        let ticket = self.record(&mut state, &command, route, after, event.as_ref())?;
+        let event = (request.wants_event || trace::is_on()).then(|| self.event(command, request));
+        let ticket = self.record(&mut state, command, route, after, event.as_ref())?;
         let awaited = match request.wants_event {
             true => ticket,
             false => state.observable_ticket,
@@ -205,6 +205,10 @@ impl Queue {
         let stream = &self.engine.stream;
         let _residence = self.context.make_resident(command, self.engine)?;
         let after = after.max(command.exposed_ticket(self.engine)?);
+        let route = match route {
+            Route::Immediate => command.write_at_once(self.engine)?,
+            other => other,
+        };
         let ticket = match event {
             None if route == Route::Nothing => after,
             Some(event) if route == Route::Nothing && stream.is_retired(after) => {
@@ -218,7 +222,9 @@ impl Queue {
                     started = recorder.commands.write_timestamp()?;
                     recorder.full_barrier();
                 }
-                command.record(self, recorder, ticket)?;
+                if route != Route::Nothing {
+                    command.record(self, recorder, ticket)?;
+                }
                 if let Some(event) = event {
                     let ended = started.and_then(|_| recorder.commands.write_timestamp().ok()?);
                     recorder.epilogues.push(Epilogue::Complete {

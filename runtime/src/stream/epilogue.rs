@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use crate::callbacks::Destructors;
 use crate::geometry::{Extent, Layout, copy_on_host};
 use crate::kernel::Report;
 use crate::printf::Output;
@@ -22,7 +21,6 @@ pub(crate) enum Epilogue {
         event: Arc<Event>,
         timestamps: Option<(usize, usize)>,
     },
-    Destruct(Destructors),
     /// Keeps something alive for as long as the device needs it.
     Keep(Arc<dyn Send + Sync>),
 }
@@ -38,7 +36,7 @@ pub(super) struct Outcome<'a> {
 }
 
 /// Runs a batch's epilogues. None of them calls the application.
-pub(super) fn run(epilogues: &mut [Epilogue], outcome: &Outcome<'_>) {
+pub(super) fn run(epilogues: &[Epilogue], outcome: &Outcome<'_>) {
     for epilogue in epilogues {
         match epilogue {
             Epilogue::Complete { event, timestamps } => match outcome.loss {
@@ -49,7 +47,6 @@ pub(super) fn run(epilogues: &mut [Epilogue], outcome: &Outcome<'_>) {
                     event.complete(timestamps.and_then(read).unwrap_or(outcome.bounds));
                 }
             },
-            Epilogue::Destruct(destructors) => destructors.post(),
             Epilogue::Keep(_kept) => {}
             _ if outcome.loss.is_some() => {}
             Epilogue::Download {

@@ -6,6 +6,7 @@
 
 mod epilogue;
 mod hazards;
+mod mover;
 mod recorder;
 mod transfers;
 
@@ -15,10 +16,12 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 pub(crate) use epilogue::Epilogue;
 pub(crate) use hazards::Stage;
+pub(crate) use mover::Mover;
 use parking_lot::Mutex;
 pub(crate) use recorder::Recorder;
 pub(crate) use transfers::Side;
 
+use crate::callbacks::Destructors;
 use crate::clock::{self, Calibration};
 use crate::vulkan::{Barrier, CommandBuffer, Device, Level, Timeline};
 use crate::worker::Worker;
@@ -34,11 +37,11 @@ const MOST_COMMANDS: u32 = CommandBuffer::TIMESTAMPS / 2;
 const MOST_STAGED_BYTES: usize = 4 << 20;
 
 /// With this many batches in flight, enqueueing waits, which bounds memory.
-const MOST_BATCHES: u64 = 64;
+const MOST_BATCHES: u64 = 32;
 
 /// The least time between submissions that nobody asked for, in nanoseconds. It is several times
 /// what one costs.
-const SUBMISSION_INTERVAL: u64 = 60_000;
+const SUBMISSION_INTERVAL: u64 = 80_000;
 
 /// Fewer light commands than this are probably about to be waited for, and go out together then.
 const FEWEST_COMMANDS: u32 = 4;
@@ -79,12 +82,20 @@ struct Flight {
     spare: VecDeque<Box<Batch>>,
 }
 
+#[derive(Default)]
+struct Retirement {
+    calibration: Calibration,
+    /// Destructor callbacks, each with the batch that they wait for.
+    destructors: Vec<(Ticket, Destructors)>,
+}
+
 pub(crate) struct Stream {
     device: &'static Device,
+    pub mover: Option<&'static Mover>,
     role: Role,
     timeline: Timeline,
     /// Held while batches retire, so that epilogues run in order.
-    retiring: Mutex<Calibration>,
+    retiring: Mutex<Retirement>,
     open: Mutex<Open>,
     flight: Mutex<Flight>,
     recorded: AtomicU64,
@@ -98,9 +109,10 @@ pub(crate) struct Stream {
 }
 
 impl Stream {
-    pub fn new(device: &'static Device, role: Role) -> Result<Self> {
+    pub fn new(device: &'static Device, mover: Option<&'static Mover>, role: Role) -> Result<Self> {
         let stream = Self {
             device,
+            mover,
             role,
             timeline: Timeline::new(device, usize::from(role == Role::Transfers))?,
             retiring: Mutex::default(),
@@ -110,6 +122,7 @@ impl Stream {
             submitted: AtomicU64::new(0),
             retired: AtomicU64::new(0),
             indirect: AtomicU64::new(0),
+
             loss: OnceLock::new(),
             watcher: Worker::new("clinker-watch", |(stream, ticket), _| {
                 // A failure reaches the events of the batch.
@@ -125,7 +138,7 @@ impl Stream {
         let mut batch = match spare {
             Some(batch) => batch,
             None => Box::new(Batch {
-                recorder: Recorder::new(self.device, Level::Batch)?,
+                recorder: Recorder::new(self.device, self.mover, Level::Batch)?,
                 ticket: 0,
                 submitted_at: 0,
             }),
@@ -318,6 +331,16 @@ impl Stream {
         }
     }
 
+    /// Keeps destructor callbacks from running before a batch is finished.
+    pub fn defer(&'static self, destructors: &Destructors, ticket: Ticket) {
+        let mut retirement = self.retiring.lock();
+        if !self.is_retired(ticket) {
+            retirement.destructors.push((ticket, destructors.clone()));
+        }
+        drop(retirement);
+        self.watch(ticket);
+    }
+
     fn retire(&self, finished: Ticket) {
         while !self.is_retired(finished) {
             let Some(mut batch) = self.retire_oldest(finished) else {
@@ -331,9 +354,9 @@ impl Stream {
     }
 
     fn retire_oldest(&self, finished: Ticket) -> Option<Box<Batch>> {
-        let mut calibration = self.retiring.lock();
+        let mut retirement = self.retiring.lock();
         let oldest = |batch: &mut Box<Batch>| batch.ticket <= finished;
-        let mut batch = self.flight.lock().submitted.pop_front_if(oldest)?;
+        let batch = self.flight.lock().submitted.pop_front_if(oldest)?;
         if self.role == Role::Main {
             self.device.collect_garbage(batch.ticket);
         }
@@ -348,13 +371,19 @@ impl Stream {
                     .unwrap_or_default(),
                 Some(_) => Vec::new(),
             };
-            calibration.convert(&mut timestamps, bounds.0, bounds.1);
+            retirement
+                .calibration
+                .convert(&mut timestamps, bounds.0, bounds.1);
             let outcome = epilogue::Outcome {
                 loss,
                 bounds,
                 timestamps: &timestamps,
             };
-            epilogue::run(&mut batch.recorder.epilogues, &outcome);
+            epilogue::run(&batch.recorder.epilogues, &outcome);
+        }
+        let due = |(ticket, _): &mut (Ticket, _)| *ticket <= batch.ticket;
+        for (_, destructors) in retirement.destructors.extract_if(.., due) {
+            destructors.post();
         }
         self.retired.store(batch.ticket, Ordering::Release);
         Some(batch)

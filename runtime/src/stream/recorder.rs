@@ -3,10 +3,8 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use smallvec::SmallVec;
-
-use super::hazards::{Access, Hazards, Resource, Stage};
-use super::{Epilogue, Ticket};
+use super::hazards::{Access, Hazards, Stage};
+use super::{Epilogue, Mover, Ticket};
 use crate::Result;
 use crate::vulkan::{Barrier, Block, CommandBuffer, Device, Image, Level, Placement};
 
@@ -16,11 +14,12 @@ const STAGING_BLOCK: usize = 64 << 10;
 pub(crate) struct Recorder {
     pub device: &'static Device,
     pub commands: CommandBuffer,
+    pub(super) mover: Option<&'static Mover>,
     /// The ticket that blocks and images are stamped with, or zero where they are not.
     pub(super) ticket: Ticket,
     pub(super) hazards: Hazards,
     /// The accesses of the command that is about to be recorded.
-    declared: SmallVec<[Access; 16]>,
+    declared: Vec<Access>,
     /// What the host does once the device has finished.
     pub epilogues: Vec<Epilogue>,
     /// The block that staging memory is being cut from, and how much is gone.
@@ -33,13 +32,18 @@ pub(crate) struct Recorder {
 }
 
 impl Recorder {
-    pub fn new(device: &'static Device, level: Level) -> Result<Self> {
+    pub fn new(
+        device: &'static Device,
+        mover: Option<&'static Mover>,
+        level: Level,
+    ) -> Result<Self> {
         Ok(Self {
             device,
             commands: CommandBuffer::new(device, level)?,
+            mover,
             ticket: 0,
             hazards: Hazards::default(),
-            declared: SmallVec::new(),
+            declared: Vec::new(),
             epilogues: Vec::new(),
             staging: None,
             kept: Vec::new(),
@@ -69,22 +73,19 @@ impl Recorder {
         // Narrow stores may be emulated on whole words.
         let start = (block.address + bytes.start as u64) & !3;
         let end = (block.address + bytes.end as u64).next_multiple_of(4);
-        let resource = Resource::Addresses(start..end);
-        self.declared.push(Access { resource, writes });
+        self.declared.push(Access::addresses(start..end, writes));
     }
 
     pub fn declare_image(&mut self, image: &Image, writes: bool) {
         image.usage.note(self.ticket, writes);
-        let resource = Resource::Image(image.identity());
-        self.declared.push(Access { resource, writes });
+        self.declared.push(Access::image(image.identity(), writes));
     }
 
     /// Declares that the next command may use any memory at all.
     pub fn declare_anything(&mut self, writes: bool) {
         self.touches_anything = true;
         self.writes_host_memory |= writes;
-        let resource = Resource::Anything;
-        self.declared.push(Access { resource, writes });
+        self.declared.push(Access::anything(writes));
     }
 
     /// Makes the next command wait for those that conflict with what it has declared.

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::hazards::Stage;
+use super::mover::{Cargo, REACH};
 use super::{Epilogue, Recorder};
 use crate::Result;
 use crate::geometry::{Extent, Layout, Origin, copy_on_host};
@@ -10,6 +11,9 @@ use crate::vulkan::{Block, CommandBuffer, Image};
 
 /// The most that is written from the command buffer itself, which saves a trip to host memory.
 const INLINE_BYTES: usize = 4 << 10;
+
+/// What a kernel moves over the bus in the time that the copy engine needs to take over from it.
+const TAKE_OVER_BYTES: usize = 4 << 10;
 
 /// The most temporary memory that one step of a copy or fill takes.
 const TEMPORARY_BYTES: usize = 16 << 20;
@@ -48,6 +52,14 @@ impl Side {
             Self::Image(..) => None,
         }
     }
+
+    /// Where the host can write the region, if it can. Reading there may be very slow.
+    pub fn writable_on_host(&self) -> Option<Layout> {
+        match self {
+            Self::Block(block, layout) => Some(layout.at([block.mapping.or(block.window)?, 0, 0])),
+            _ => self.on_host(),
+        }
+    }
 }
 
 impl Recorder {
@@ -78,6 +90,21 @@ impl Recorder {
                     self.order(Stage::Transfer);
                     return Ok(());
                 }
+                let widest = from_layout
+                    .span(extent)
+                    .len()
+                    .max(to_layout.span(extent).len());
+                let crosses_bus = from.mapping.is_some() || to.mapping.is_some();
+                // The copy engine is best on the bus, unless it would first have to take over.
+                let follows_kernel = widest <= TAKE_OVER_BYTES && self.hazards.are_all_kernels();
+                let suits = widest > extent.bytes() || !crosses_bus || follows_kernel;
+                if let Some(mover) = self.mover.filter(|_| suits) {
+                    if widest > REACH {
+                        return self.copy_in_halves(source, target, extent);
+                    }
+                    let cargo = Cargo::Bytes(from, *from_layout);
+                    return mover.record(self, &cargo, (to, *to_layout), extent);
+                }
                 self.order_copy(source, target, extent);
                 (self.commands).copy((from, *from_layout), (to, *to_layout), extent);
             }
@@ -102,6 +129,18 @@ impl Recorder {
             _ => return self.copy_through_temporary(source, target, extent),
         }
         Ok(())
+    }
+
+    /// Brings a region nearer to the mover's reach.
+    fn copy_in_halves(&mut self, source: &Side, target: &Side, all: Extent) -> Result<()> {
+        let (mut origin, mut first) = ([0; 3], [all.width, all.height, all.depth]);
+        let mut second = first;
+        let axis = first.iter().rposition(|&size| size > 1).unwrap_or(0);
+        // Cutting a row at a power of two keeps it aligned.
+        origin[axis] = first[axis].next_power_of_two() / 2;
+        (first[axis], second[axis]) = (origin[axis], second[axis] - origin[axis]);
+        self.copy(source, target, first.into())?;
+        self.copy(&source.at(origin), &target.at(origin), second.into())
     }
 
     /// Makes the copies that Vulkan forbids out of two that it allows.
@@ -172,6 +211,22 @@ impl Recorder {
         size: usize,
         pattern: &[u8],
     ) -> Result<()> {
+        if let Some(mover) = self.mover
+            && pattern.len() <= 16
+            && CommandBuffer::is_word_range(block, start, size)
+        {
+            let cargo = Cargo::Pattern(std::array::from_fn(|index| pattern[index % pattern.len()]));
+            return Extent::linear(size)
+                .pieces(REACH)
+                .try_for_each(|([offset, ..], piece)| {
+                    mover.record(
+                        self,
+                        &cargo,
+                        (block, Layout::packed(start + offset, piece)),
+                        piece,
+                    )
+                });
+        }
         let word: [u8; 4] = std::array::from_fn(|index| pattern[index % pattern.len()]);
         let repeats_word = pattern.chunks(4).all(|chunk| word.starts_with(chunk));
         let words = size & !3;

@@ -45,6 +45,22 @@ pub struct Adapter {
     pub queue_family: Option<(u32, vk::QueueFamilyProperties)>,
 }
 
+/// A family without graphics has shorter round trips, and does not hold up the desktop.
+fn choose_queue_family(
+    families: Vec<vk::QueueFamilyProperties>,
+) -> Option<(u32, vk::QueueFamilyProperties)> {
+    let has = |family: &vk::QueueFamilyProperties, flag| family.queue_flags.contains(flag);
+    let usable = (0..)
+        .zip(families)
+        .filter(|(_, family)| has(family, vk::QueueFlags::COMPUTE));
+    usable.min_by_key(|(_, it)| {
+        (
+            it.timestamp_valid_bits == 0,
+            has(it, vk::QueueFlags::GRAPHICS),
+        )
+    })
+}
+
 /// Reads one structure of properties, or leaves it zero if the device does not know it.
 macro_rules! properties {
     ($adapter:expr, $type:ident, $extension:expr, $core:expr) => {{
@@ -95,9 +111,7 @@ impl Adapter {
             largest_allocation: 0,
             unified_memory: false,
             import_alignment: None,
-            queue_family: (0..)
-                .zip(families)
-                .find(|(_, family)| family.queue_flags.contains(vk::QueueFlags::COMPUTE)),
+            queue_family: choose_queue_family(families),
         };
         if adapter.version >= vk::API_VERSION_1_1 {
             adapter.read_features();
@@ -269,7 +283,7 @@ impl Adapter {
         let (hidden, [local_memory, group_size, push_constants, images]) = match imitation {
             Imitation::RaspberryPi => (
                 "int8 int16 int64 fp16 fp64 float-atomics memory-model explicit-layout \
-                 dot-product subgroup-operations formatless-images host-import",
+                 dot-product subgroup-operations host-import",
                 [16 << 10, 256, 128, 4],
             ),
             Imitation::Mobile => (

@@ -12,7 +12,7 @@ use ash::vk;
 use gpu_allocator::MemoryLocation;
 
 use super::Device;
-use super::adapter::UNIFIED;
+use super::adapter::{COHERENT, UNIFIED};
 use super::garbage::{Garbage, Owned};
 use crate::Result;
 
@@ -20,6 +20,9 @@ mod shared;
 
 /// Every allocated block starts at a multiple of this, the size of a `long16`.
 const ALIGNMENT: usize = 128;
+
+/// Blocks up to this size get a window, where the device has room for that.
+const WINDOW_BYTES: usize = 1 << 20;
 
 /// Where a block's memory is.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -66,6 +69,8 @@ pub(crate) struct Storage {
     pub address: u64,
     /// The host address of the first byte, if the host sees the same memory.
     pub mapping: Option<usize>,
+    /// The same for a discrete GPU's memory, which the host writes well but must not read.
+    pub window: Option<usize>,
     pub size: usize,
     pub usage: Usage,
 }
@@ -181,6 +186,18 @@ impl Device {
         (self.adapter.memory_size() / 8).min(1 << 30) as usize
     }
 
+    /// The heap that the host can see is often small, and the driver needs some of it too.
+    fn has_room_for_window(&self) -> bool {
+        let memory = &self.adapter.memory;
+        let first = self.adapter.memory_types(UNIFIED).trailing_zeros() as usize;
+        let heap = memory
+            .memory_types_as_slice()
+            .get(first)
+            .map(|it| it.heap_index as usize);
+        let used = self.window_bytes.load(Ordering::Relaxed) as u64;
+        heap.is_some_and(|heap| used < memory.memory_heaps[heap].size / 4)
+    }
+
     /// Gives the pool's memory back to the driver.
     pub fn empty_pool(&self) {
         *self.pool.lock() = Pool::default();
@@ -195,33 +212,53 @@ impl Storage {
         let (buffer, mut requirements) = create_buffer(&mut owned, size + slack, false)?;
         requirements.alignment = requirements.alignment.max(ALIGNMENT as u64);
 
-        let unified = device.adapter.unified_memory;
-        if unified && placement == Placement::Device {
-            requirements.memory_type_bits &= device.adapter.memory_types(UNIFIED);
-        }
-        let mapped = unified || placement == Placement::Host;
-        let location = match mapped {
-            true => MemoryLocation::GpuToCpu,
-            false => MemoryLocation::GpuOnly,
+        let on_device = vk::MemoryRequirements {
+            memory_type_bits: requirements.memory_type_bits & device.adapter.memory_types(UNIFIED),
+            ..requirements
         };
-        let allocation = device.allocate(requirements, location, true)?;
+        let mapped = device.adapter.unified_memory || placement == Placement::Host;
+        let windowed = !mapped && size <= WINDOW_BYTES && device.has_room_for_window();
+        let hidden = || device.allocate(requirements, MemoryLocation::GpuOnly, true);
+        let allocation = match placement {
+            Placement::Host => device.allocate(requirements, MemoryLocation::GpuToCpu, true),
+            _ if mapped => device.allocate(on_device, MemoryLocation::GpuToCpu, true),
+            _ if windowed => device
+                .allocate(on_device, MemoryLocation::CpuToGpu, true)
+                .or_else(|_| hidden()),
+            _ => hidden(),
+        }?;
         // SAFETY: the memory is only bound, and stays with the allocator.
         let (memory, start) = (unsafe { allocation.memory() }, allocation.offset());
-        let mapping = allocation.mapped_ptr().filter(|_| mapped);
+        let pointer = allocation
+            .mapped_ptr()
+            .filter(|_| allocation.memory_properties().contains(COHERENT));
         owned.adopt_foundation(Garbage::Allocation(allocation));
 
         let address = bind(device, buffer, memory, start)?;
         let offset = address.next_multiple_of(ALIGNMENT as u64) - address;
         let offset = offset.min(slack as u64);
+        if windowed && pointer.is_some() {
+            device.window_bytes.fetch_add(size, Ordering::Relaxed);
+        }
+        let on_host = pointer.map(|pointer| pointer.as_ptr() as usize + offset as usize);
         Ok(Self {
             owned,
             buffer,
             offset,
             address: address + offset,
-            mapping: mapping.map(|pointer| pointer.as_ptr() as usize + offset as usize),
+            mapping: on_host.filter(|_| mapped),
+            window: on_host.filter(|_| windowed),
             size,
             usage: Usage::default(),
         })
+    }
+}
+
+impl Drop for Storage {
+    fn drop(&mut self) {
+        if self.window.is_some() {
+            (self.owned.device.window_bytes).fetch_sub(self.size, Ordering::Relaxed);
+        }
     }
 }
 

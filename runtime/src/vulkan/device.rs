@@ -1,7 +1,7 @@
 //! An open device: its function table, queues and allocator.
 
 use std::ffi::{CStr, CString};
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
 
 use ash::vk;
 use gpu_allocator::vulkan::{Allocation, AllocationCreateDesc, AllocationScheme};
@@ -25,6 +25,8 @@ pub(crate) struct Device {
     pub(super) queues: Vec<Mutex<vk::Queue>>,
     pub(super) allocator: Mutex<Allocator>,
     pub(super) pool: Mutex<Pool>,
+    /// The size of all blocks that have a window.
+    pub(super) window_bytes: AtomicUsize,
     pub garbage: Collector,
 }
 
@@ -60,6 +62,7 @@ impl Device {
             functions,
             allocator: Mutex::new(allocator),
             pool: Mutex::default(),
+            window_bytes: AtomicUsize::new(0),
             garbage: Collector::default(),
         })))
     }

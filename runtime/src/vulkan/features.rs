@@ -115,10 +115,6 @@ const HIDEABLE: &[(&str, Hider)] = &[
     ("subgroup-operations", |it| {
         it.subgroups.supported_operations &= vk::SubgroupFeatureFlags::BASIC;
     }),
-    ("formatless-images", |it| {
-        it.features.core.shader_storage_image_read_without_format = 0;
-        it.features.core.shader_storage_image_write_without_format = 0;
-    }),
     ("unified-memory", |it| it.unified_memory = false),
     ("host-import", |it| it.import_alignment = None),
     ("placed-maps", |it| {

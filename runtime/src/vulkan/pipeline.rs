@@ -25,10 +25,26 @@ pub(crate) struct Pipeline {
 }
 
 /// What is bound to one binding.
+#[derive(Clone, Copy)]
 pub(crate) enum Descriptor<'a> {
     Image(&'a Image),
     Texels(&'a TexelView),
-    Buffer(&'a Block, std::ops::Range<usize>),
+    Buffer(vk::DescriptorBufferInfo),
+}
+
+impl Descriptor<'_> {
+    /// The least storage buffer with some bytes of a block, and their offset in it. `alignment` is
+    /// at least the device's for storage buffers.
+    pub fn around(block: &Block, bytes: std::ops::Range<usize>, alignment: u64) -> (Self, usize) {
+        let start = block.offset + bytes.start as u64;
+        let skipped = start % alignment;
+        let description = vk::DescriptorBufferInfo {
+            buffer: block.buffer,
+            offset: start - skipped,
+            range: (skipped + bytes.len() as u64).next_multiple_of(4),
+        };
+        (Self::Buffer(description), skipped as usize)
+    }
 }
 
 impl Pipeline {

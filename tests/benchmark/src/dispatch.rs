@@ -3,14 +3,14 @@
 use crate::bench::{Bench, time};
 use crate::raw::Raw;
 
-const GROUP: &str = "Dispatch";
-const SOURCE: &str = "
+pub const GROUP: &str = "Dispatch";
+pub const SOURCE: &str = "
 kernel void increment(global uint *numbers) { numbers[get_global_id(0)] += 1; }
 kernel void use_up(global uint *count, global uint *temporary) {
     temporary[get_global_id(0)] = count[get_global_id(0)]++;
 }";
-const ITEMS: usize = 64;
-const CHAIN: usize = 1000;
+pub const ITEMS: usize = 64;
+pub const CHAIN: usize = 1000;
 
 pub fn run(bench: &Bench) {
     let (cl, raw) = (&bench.cl, Raw::new(&bench.cl));
@@ -36,6 +36,9 @@ pub fn run(bench: &Bench) {
             .for_each(|buffer| assert_eq!(buffer.read(), [increments; ITEMS]));
         seconds / launches as f64
     };
+    bench.row(GROUP, "Raw Vulkan: submit and wait", || {
+        crate::vulkan::round_trip().expect("Vulkan")
+    });
     bench.row(GROUP, "Launch and clFinish", || rounds(1, 1));
     bench.row(GROUP, "Chain of dependent launches, each", || {
         rounds(1, CHAIN)

@@ -6,10 +6,12 @@
 mod bench;
 mod builds;
 mod dispatch;
+mod extensions;
 mod kernels;
 mod raw;
 mod table;
 mod transfers;
+mod vulkan;
 
 use std::path::PathBuf;
 use std::process::{Command, ExitCode, Stdio};
@@ -42,6 +44,7 @@ fn main() -> std::io::Result<ExitCode> {
         let bench = Bench::new(arguments.only, arguments.small);
         builds::run(&bench);
         dispatch::run(&bench);
+        extensions::run(&bench);
         transfers::run(&bench);
         kernels::run(&bench);
         return Ok(ExitCode::SUCCESS);

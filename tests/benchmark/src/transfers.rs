@@ -184,6 +184,18 @@ fn other_commands(bench: &Bench, raw: &Raw) {
         seconds
     });
 
+    bench.row(GROUP, "Copy 16 MiB on the device", || {
+        let data = words(LENGTH, 2);
+        let (from, to) = (cl.buffer(&data), cl.zeroed::<u32>(LENGTH));
+        let seconds = time(|| {
+            let (from, to) = (from.raw.get(), to.raw.get());
+            succeeded(api.clEnqueueCopyBuffer(queue, from, to, 0, 0, BYTES, 0, null(), null_mut()));
+            cl.finish();
+        });
+        check_equal(&to.read(), |index| data[index]);
+        seconds
+    });
+
     bench.row(GROUP, "Copy a rectangle of 2,048 rows of 4 KiB", || {
         let data = words(LENGTH, 2);
         let (from, to) = (cl.buffer(&data), cl.zeroed::<u32>(LENGTH / 2));

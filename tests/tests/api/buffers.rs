@@ -101,7 +101,7 @@ fn fills_take_every_pattern_and_leave_the_rest() {
 #[test]
 fn rectangles_keep_their_pitches() {
     let cl = Session::new();
-    for [width, height] in [[5_usize, 3], [701, 400]] {
+    for [width, height] in [[1_usize, 7], [5, 3], [701, 400]] {
         let (region, zero, origin) = ([width, height, 2], [0_usize; 3], [3_usize, 1, 1]);
         let (row, slice) = (width + 9, (width + 9) * (height + 2));
         let (data, queue) = (noise(width * height * 2, 2), cl.queue.get());
@@ -297,4 +297,37 @@ fn destructors_run_in_reverse_once_the_commands_have_ended() {
     assert!(calls.try_recv().is_err());
     gate.set(CL_COMPLETE);
     assert_eq!(calls.iter().collect::<Vec<u8>>(), [2, 1]);
+}
+
+#[test]
+fn a_rectangle_may_span_far_more_than_it_holds() {
+    let cl = Session::new();
+    let (region, zero, pitch) = ([32_usize, 5, 1], [0_usize; 3], 20 << 20);
+    let (data, queue) = (noise(160, 4), cl.queue.get());
+    let (sparse, dense) = (cl.uninitialised::<u8>(5 * pitch), cl.zeroed::<u8>(160));
+    let (from, to, zero, region) = (
+        sparse.raw.get(),
+        dense.raw.get(),
+        zero.as_ptr(),
+        region.as_ptr(),
+    );
+    enqueue!(clEnqueueWriteBufferRect(
+        queue,
+        from,
+        CL_FALSE,
+        zero,
+        zero,
+        region,
+        pitch,
+        0,
+        0,
+        0,
+        data.as_ptr()
+    ))
+    .unwrap();
+    enqueue!(clEnqueueCopyBufferRect(
+        queue, from, to, zero, zero, region, pitch, 0, 0, 0
+    ))
+    .unwrap();
+    assert_eq!(dense.read(), data);
 }

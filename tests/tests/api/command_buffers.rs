@@ -1,7 +1,8 @@
 //! Command buffers and semaphores.
 
+use clinker_tests::extension;
+
 use crate::raw::*;
-use crate::shared_memory::extension;
 
 /// Calls an extension's function that must succeed.
 macro_rules! succeed {

@@ -1,20 +1,8 @@
 //! Shared virtual memory, unified shared memory, and the device addresses of buffers.
 
-use crate::raw::*;
+use clinker_tests::extension;
 
-/// Calls an extension's function, all of whose parameters are integers or pointers.
-macro_rules! extension {
-    ($cl:expr, $name:literal($($argument:expr),*)) => {{
-        let platform = $cl.device.platform().unwrap();
-        let address = call!(clGetExtensionFunctionAddressForPlatform(platform, $name.as_ptr()));
-        assert!(!address.is_null(), "{:?} is missing", $name);
-        // SAFETY: the function takes these arguments, each in a register or word of its own.
-        let function: extern "C" fn($(extension!(@word $argument)),*) -> usize = unsafe { std::mem::transmute(address) };
-        function($($argument as usize),*)
-    }};
-    (@word $argument:expr) => { usize };
-}
-pub(crate) use extension;
+use crate::raw::*;
 
 const SUM: &str = "
     typedef struct Node { global struct Node *next; long value; } Node;

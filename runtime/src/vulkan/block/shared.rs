@@ -65,6 +65,7 @@ impl Block {
             buffer,
             offset: offset as u64,
             mapping: Some(address),
+            window: None,
             size,
             usage: Usage::default(),
         }))
@@ -88,10 +89,11 @@ impl Block {
             return Ok(block);
         }
         // Keeping the blocks whose address was taken makes the driver choose another.
+        let size = size.next_multiple_of(PAGE);
         let mut collided = Vec::new();
         while collided.len() < ATTEMPTS {
             let (mut storage, memory) = Storage::with_own_pages(device, size, coherent)?;
-            if !storage.reserve_host_range() {
+            if !storage.reserve_host_range(size) {
                 collided.push(storage);
                 continue;
             }
@@ -115,19 +117,17 @@ impl Storage {
         size: usize,
         coherent: bool,
     ) -> Result<(Self, Option<vk::DeviceMemory>)> {
-        let size = size.next_multiple_of(page_size());
         if !coherent {
-            let mut storage = Self::allocate(device, Placement::Device, size + page_size())?;
-            let skipped = storage.address.next_multiple_of(page_size() as u64) - storage.address;
+            let mut storage = Self::allocate(device, Placement::Device, size + PAGE)?;
+            let skipped = storage.address.next_multiple_of(PAGE as u64) - storage.address;
             storage.address += skipped;
             storage.offset += skipped;
             storage.mapping = None;
-            storage.size = size;
+            storage.window = storage.window.map(|start| start + skipped as usize);
             return Ok((storage, None));
         }
         let mut owned = Owned::new(device);
-        let (buffer, mut requirements) = create_buffer(&mut owned, size, false)?;
-        requirements.size = requirements.size.next_multiple_of(page_size() as u64);
+        let (buffer, requirements) = create_buffer(&mut owned, size, false)?;
         let memory = allocate_directly(&mut owned, requirements, Default::default())?;
         let storage = Self {
             address: bind(device, buffer, memory, 0)?,
@@ -135,14 +135,15 @@ impl Storage {
             buffer,
             offset: 0,
             mapping: None,
-            size: requirements.size as usize,
+            window: None,
+            size,
             usage: Usage::default(),
         };
         Ok((storage, Some(memory)))
     }
 
     /// Puts fresh host pages at the device address, unless something is there already.
-    fn reserve_host_range(&mut self) -> bool {
+    fn reserve_host_range(&mut self, size: usize) -> bool {
         let Ok(address) = usize::try_from(self.address) else {
             return false;
         };
@@ -151,9 +152,9 @@ impl Storage {
         #[cfg(target_os = "linux")]
         let flags = flags | libc::MAP_FIXED_NOREPLACE;
         // SAFETY: these flags never replace an existing mapping.
-        let mapped = unsafe { libc::mmap(address as _, self.size, access, flags, -1, 0) };
+        let mapped = unsafe { libc::mmap(address as _, size, access, flags, -1, 0) };
         if mapped != libc::MAP_FAILED {
-            let range = Garbage::HostRange(mapped as usize, self.size);
+            let range = Garbage::HostRange(mapped as usize, size);
             self.owned.adopt_foundation(range);
         }
         mapped as usize == address
@@ -177,11 +178,6 @@ impl Storage {
         self.owned.disown_foundation();
         Ok(())
     }
-}
-
-fn page_size() -> usize {
-    // SAFETY: `sysconf` has no preconditions.
-    usize::try_from(unsafe { libc::sysconf(libc::_SC_PAGESIZE) }).unwrap_or(PAGE)
 }
 
 /// Allocates coherent memory outside the allocator, which can neither import nor place it.

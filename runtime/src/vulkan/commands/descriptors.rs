@@ -70,13 +70,7 @@ impl Pools {
                     image_layout: super::GENERAL,
                 }])),
                 Descriptor::Texels(view) => update(write.texel_buffer_view(&[view.handle])),
-                Descriptor::Buffer(block, bytes) => {
-                    update(write.buffer_info(&[vk::DescriptorBufferInfo {
-                        buffer: block.buffer,
-                        offset: block.offset + bytes.start as u64,
-                        range: bytes.len() as u64,
-                    }]))
-                }
+                Descriptor::Buffer(buffer) => update(write.buffer_info(&[*buffer])),
             }
         }
         Ok(set)
