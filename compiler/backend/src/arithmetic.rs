@@ -92,6 +92,11 @@ impl Writer<'_> {
             .collect();
         let id = if op == Op::FNe && operands[0] == operands[1] {
             self.define(result, Core::IsNan, &operands[..1])
+        } else if op == Op::Truncate && self.target.quirks.misfolds_integers {
+            // The driver would widen a test of some of its bits, with garbage in the constants.
+            let pair = self.module.lanes(Type::I32, 2);
+            let halves = self.module.compute(Core::Bitcast, pair, &operands);
+            self.define(result, Core::CompositeExtract, &[halves, 0])
         } else if let Some(core) = core_instruction(op, self.function.type_of(inst.operands[0])) {
             self.define(result, core, &operands)
         } else if let Some(extended) = extended_instruction(op) {

@@ -177,7 +177,8 @@ operations! {
         UMax = "umax",
         SMin = "smin",
         SMax = "smax",
-        /// The high half of the product, on `i32`, or on `i64` where the target has that.
+        /// The high half of the product, on `i32` or `i64`; the latter is signed only where the
+        /// target has 64-bit integers.
         UMulHigh = "umul_high",
         SMulHigh = "smul_high",
         /// On `i32` alone, as are the next three.

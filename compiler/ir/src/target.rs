@@ -40,6 +40,9 @@ pub struct Quirks {
     pub drops_added_zero: bool,
     /// An unsigned word of 2³¹ or more is rounded twice on its way to a `float`.
     pub rounds_unsigned_twice: bool,
+    /// The optimiser goes wrong on masked truncations, on bit counts of bytes, and on loop
+    /// variables that alternate between the least and the greatest `int`.
+    pub misfolds_integers: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]

@@ -13,6 +13,11 @@ struct Fault {
 
 const FAULTS: &[Fault] = &[
     Fault {
+        driver: vk::DriverId::NVIDIA_PROPRIETARY,
+        fixed_in: None,
+        quirk: |quirks| &mut quirks.misfolds_integers,
+    },
+    Fault {
         driver: vk::DriverId::GOOGLE_SWIFTSHADER,
         fixed_in: None,
         quirk: |quirks| &mut quirks.corrupts_values_at_break,

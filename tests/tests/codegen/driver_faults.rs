@@ -82,3 +82,31 @@ fn a_large_uint_is_rounded_once_to_a_float() {
         (input[id] as f32).to_bits()
     });
 }
+
+#[test]
+fn the_low_bit_of_a_long_picks_the_right_element() {
+    let body = "uint table[12];
+        for (uint i = 0; i < 12; i++) table[i] = i * 7;
+        ulong word = ((global const ulong *)in)[id];
+        table[((uint)word & 1) * 6 + 2] += 100;
+        out[id] = table[2] * 1000 + table[8];";
+    check("", body, |input, id| {
+        [114_056, 14_156][input[2 * id] as usize & 1]
+    });
+}
+
+#[test]
+fn the_bits_of_a_loaded_byte_are_counted_without_its_sign() {
+    let body = "out[id] = popcount(((global const uchar *)in)[id]);";
+    check("", body, |input, id| {
+        input[id / 4].to_le_bytes()[id % 4].count_ones()
+    });
+}
+
+#[test]
+fn a_loop_variable_can_alternate_between_the_extremes() {
+    let body = "uint state = 0x7fffffff;
+        for (uint i = 0; i < lane; i++) state = ~state;
+        out[id] = state;";
+    check("", body, |_, id| 0x7fff_ffff + id as u32 % 2);
+}

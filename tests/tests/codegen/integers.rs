@@ -5,13 +5,17 @@ use clinker_tests::Session;
 /// Each operator, and its exact result for operands that are extended already.
 type Operator = (&'static str, fn(i128, i128, u32) -> i128);
 
-const OPERATORS: [Operator; 13] = [
+const OPERATORS: [Operator; 17] = [
     ("a + b", |a, b, _| a + b),
     ("a - b", |a, b, _| a - b),
     ("a * b", |a, b, _| a.wrapping_mul(b)),
     ("a / (b | (T)2)", |a, b, _| a / (b | 2)),
     ("a % (b | (T)2)", |a, b, _| a % (b | 2)),
     ("a / (T)8", |a, _, _| a / 8),
+    ("a / (T)7", |a, _, _| a / 7),
+    ("a / (T)100", |a, _, _| a / 100),
+    ("a % (T)8", |a, _, _| a % 8),
+    ("a % (T)121", |a, _, _| a % 121),
     ("a << b", |a, b, bits| a << (b as u32 % bits)),
     ("a >> b", |a, b, bits| a >> (b as u32 % bits)),
     ("a >> (T)3", |a, _, _| a >> 3),

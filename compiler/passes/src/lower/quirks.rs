@@ -1,7 +1,7 @@
 //! Works around the driver faults that are no matter of how control flow is structured.
 
 use clinker_ir::{
-    Access, Builder, Edge, Flow, Function, Op, Space, Target, Terminator, Type, Values,
+    Access, Builder, Edge, Flow, Function, Op, Space, Target, Terminator, Type, Value, Values,
 };
 
 use super::Parameters;
@@ -11,6 +11,10 @@ use crate::rewrite::{one, rewrite};
 pub fn avoid(function: &mut Function, target: &Target, parameters: &mut Parameters) {
     if target.quirks.drops_added_zero {
         hide_added_zeros(function, parameters);
+    }
+    if target.quirks.misfolds_integers {
+        hide_counted_bits(function, parameters);
+        hide_extreme_starts(function, parameters);
     }
     if target.quirks.limits_loop_iterations {
         report_cut_loops(function, parameters);
@@ -35,6 +39,44 @@ fn hide_added_zeros(function: &mut Function, parameters: &mut Parameters) {
         operands[term] = builder.bitcast(zero, ty);
         one(builder.flagged(inst.op, &operands, inst.flags))
     });
+}
+
+/// Builds a copy of a word that the driver knows nothing about.
+fn hidden(builder: &mut Builder, word: Value, parameters: &mut Parameters) -> Value {
+    let zero = parameters.read(builder, Source::Zero, Type::I32);
+    builder.op(Op::Or, &[word, zero])
+}
+
+/// Keeps the driver from counting the bits of a byte in a register whose others are not zero.
+fn hide_counted_bits(function: &mut Function, parameters: &mut Parameters) {
+    rewrite(function, |builder, _, inst| {
+        let word =
+            (inst.op == Op::CountOnes).then(|| hidden(builder, inst.operands[0], parameters))?;
+        one(builder.op(Op::CountOnes, &[word]))
+    });
+}
+
+/// Keeps the driver from taking a variable that goes from one extreme to the other for a constant.
+fn hide_extreme_starts(function: &mut Function, parameters: &mut Parameters) {
+    let flow = Flow::new(function);
+    for &block in &flow.order {
+        let mut terminator = std::mem::take(&mut function.blocks[block].terminator);
+        let mut builder = Builder::at(function, block);
+        let to_loops = terminator
+            .edges_mut()
+            .iter_mut()
+            .filter(|edge| flow.is_loop_header(edge.target));
+        for argument in to_loops.flat_map(|edge| &mut edge.arguments) {
+            let is_extreme = matches!(
+                builder.as_constant(*argument),
+                Some(0x7fff_ffff | 0x8000_0000)
+            );
+            if is_extreme && builder.type_of(*argument) == Type::I32 {
+                *argument = hidden(&mut builder, *argument, parameters);
+            }
+        }
+        builder.terminate(terminator);
+    }
 }
 
 /// Ends a kernel that has loops with one of two trips, which makes only one once the driver has

@@ -135,6 +135,7 @@ fn binary(builder: &mut Builder, op: Op, left: Pair, right: Pair) -> Pair {
             let crossed = builder.op(Op::Add, &crossed);
             [low, builder.op(Op::Add, &[carried, crossed])]
         }
+        Op::UMulHigh => multiply_high(builder, left, right),
         Op::Shl | Op::UShr | Op::SShr => shift(builder, op, left, right[0]),
         Op::UMin | Op::UMax | Op::SMin | Op::SMax => {
             let less = if matches!(op, Op::UMin | Op::UMax) {
@@ -152,6 +153,20 @@ fn binary(builder: &mut Builder, op: Op, left: Pair, right: Pair) -> Pair {
         }
         _ => unreachable!("`{op}` on 64 bits has a support function"),
     }
+}
+
+fn multiply_high(builder: &mut Builder, left: Pair, right: Pair) -> Pair {
+    let zero = builder.constant(Type::I32, 0);
+    // A product of two words plus a third word cannot overflow.
+    let mut product = |factors: Pair, addend| {
+        let product = [Op::Mul, Op::UMulHigh].map(|half| builder.op(half, &factors));
+        binary(builder, Op::Add, product, [addend, zero])
+    };
+    let lowest = product([left[0], right[0]], zero);
+    let first = product([left[1], right[0]], lowest[1]);
+    let second = product([left[0], right[1]], first[0]);
+    let highest = product([left[1], right[1]], first[1]);
+    binary(builder, Op::Add, highest, [second[1], zero])
 }
 
 fn shift(builder: &mut Builder, op: Op, [low, high]: Pair, count: Value) -> Pair {

@@ -78,6 +78,9 @@ impl Simplifier<'_> {
                 let biased = self.make(Add, &[value, bias]);
                 self.with_constant(SShr, biased, log)
             }
+            UDiv | SDiv | URem | SRem if ty == Type::I64 && !self.fits_word(value) => {
+                return self.divide_by_constant(op, value, bits);
+            }
             Xor if ty == Type::Bool
                 && let Some(opposite) = self.opposite_comparison(value) =>
             {
@@ -105,6 +108,36 @@ impl Simplifier<'_> {
             }
             _ => return self.merge_constants(op, value, bits, flags),
         })
+    }
+
+    /// Multiplies by the reciprocal, as Granlund and Montgomery show. Drivers do so only for words.
+    fn divide_by_constant(&mut self, op: Op, value: Value, divisor: u64) -> Option<Value> {
+        let quotient = match op {
+            Op::URem => self.with_constant(Op::UDiv, value, divisor),
+            _ if divisor as i64 <= 1 => return None,
+            Op::SRem => self.with_constant(Op::SDiv, value, divisor),
+            Op::SDiv => {
+                let sign = self.with_constant(Op::SShr, value, 63);
+                let with_sign = |this: &mut Self, value| {
+                    let flipped = this.make(Op::Xor, &[value, sign]);
+                    this.make(Op::Sub, &[flipped, sign])
+                };
+                let magnitude = with_sign(self, value);
+                let quotient = self.with_constant(Op::UDiv, magnitude, divisor);
+                return Some(with_sign(self, quotient));
+            }
+            _ => {
+                let log = divisor.ilog2();
+                let reciprocal = (u128::from((2 << log) - divisor) << 64) / u128::from(divisor) + 1;
+                let high = self.with_constant(Op::UMulHigh, value, reciprocal as u64);
+                let rest = self.make(Op::Sub, &[value, high]);
+                let half = self.with_constant(Op::UShr, rest, 1);
+                let sum = self.make(Op::Add, &[half, high]);
+                return Some(self.with_constant(Op::UShr, sum, log.into()));
+            }
+        };
+        let multiple = self.with_constant(Op::Mul, quotient, divisor);
+        Some(self.make(Op::Sub, &[value, multiple]))
     }
 
     /// Makes one operation of two like ones with constants.
