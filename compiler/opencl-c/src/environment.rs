@@ -10,7 +10,7 @@ use crate::options::{MacroOption, Options, Standard};
 use crate::preprocessor::{self, Headers, Macros, predefined};
 
 /// The version of OpenCL that devices report, numbered as `__OPENCL_VERSION__` is.
-pub const OPENCL_VERSION: u32 = 300;
+pub const OPENCL_VERSION: u32 = 310;
 
 pub(crate) fn library_options(options: &Options) -> clinker_builtins::Options {
     clinker_builtins::Options {
