@@ -40,9 +40,9 @@ T mul_hi(T x, T y)
 {
 #if T_BITS < 32
     return (W)x * (W)y >> T_BITS;
-#elif T == int
+#elif T == int || T == long && INT64
     return __ir_smul_high(x, y);
-#elif T == uint
+#elif T == uint || INT64
     return __ir_umul_high(x, y);
 #elif T == long
     return mul_hi((U)x, (U)y) - (x >> 63 & y) - (y >> 63 & x);

@@ -116,6 +116,7 @@ impl Library {
             "SUB_GROUP_SIZE" => return Some(target.sub_group_size),
             "MAX_WORK_GROUP_SIZE" => return Some(target.max_work_group_size),
             "SOFTWARE" => target.software,
+            "INT64" => target.int64,
             "FP16" => target.float16.native,
             "FP64" => target.has_double(),
             "IMAGES" => target.images,
