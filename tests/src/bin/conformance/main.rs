@@ -1,11 +1,15 @@
-//! Runs already-built binaries of the Khronos conformance suite, one process for each test.
+//! Runs already-built binaries of the Khronos conformance suite, one process for each test
+//! or batch of tests.
 //!
 //! Outcomes are appended to `OUTPUT/results.txt` as they come, and a later run with the same
 //! folder goes on from there. The log of each test that did not pass stays beside it.
 
+mod process;
 mod results;
 mod suite;
 
+use std::collections::VecDeque;
+use std::num::NonZero;
 use std::path::PathBuf;
 use std::process::ExitCode;
 use std::sync::Mutex;
@@ -32,7 +36,10 @@ struct Arguments {
     /// How many tests run at once
     #[arg(long, default_value_t = 1)]
     jobs: usize,
-    /// The seconds that one test may take
+    /// How many tests of a suite share a process; those that do not pass there run again alone
+    #[arg(long, default_value_t = NonZero::<usize>::MIN)]
+    batch: NonZero<usize>,
+    /// The seconds that one process may take
     #[arg(long, default_value_t = 300)]
     limit: u64,
     /// Start no more tests after this many seconds
@@ -74,20 +81,32 @@ fn run(arguments: &Arguments) -> io::Result<bool> {
         Outcome::NotRun => true,
         outcome => arguments.retry && !outcome.is_good(),
     };
-    let queue = Mutex::new(tests.iter().filter(is_due));
+    let due: Vec<&Test> = tests.iter().filter(is_due).collect();
+    let suites = due.chunk_by(|one, other| one.suite == other.suite);
+    let queue: VecDeque<_> = suites
+        .flat_map(|suite| suite.chunks(arguments.batch.get()))
+        .collect();
+    let queue = Mutex::new(queue);
     let start = Instant::now();
     let next = || {
         let in_time = arguments
             .budget
             .is_none_or(|budget| start.elapsed().as_secs() < budget);
-        queue.lock().ok()?.next().filter(|_| in_time)
+        queue.lock().ok()?.pop_front().filter(|_| in_time)
     };
     let work = || -> io::Result<()> {
-        while let Some(test) = next() {
+        while let Some(batch) = next() {
             let start = Instant::now();
             let limit = Duration::from_secs(arguments.limit);
-            let outcome = test.run(&arguments.extra, &arguments.output, limit)?;
-            results::append(&file, &test.name, outcome, start.elapsed())?;
+            let outcomes = process::run(batch, &arguments.extra, &arguments.output, limit)?;
+            for (alone, outcome) in batch.chunks(1).zip(outcomes) {
+                if outcome.is_good() || batch.len() == 1 {
+                    let time = start.elapsed() / batch.len() as u32;
+                    results::append(&file, &alone[0].name, outcome, time)?;
+                } else {
+                    queue.lock().expect("a worker panicked").push_back(alone);
+                }
+            }
         }
         Ok(())
     };

@@ -1,21 +1,8 @@
-//! Finding the conformance tests, and running one.
+//! Finding the conformance tests.
 
-use std::fs::{self, File};
-use std::io;
 use std::path::{self, Path, PathBuf};
-use std::process::{Command, Stdio};
-use std::thread::sleep;
-use std::time::{Duration, Instant};
-
-use crate::results::Outcome;
-
-/// What shortens a suite beyond `--wimpy`.
-const REDUCTIONS: &[(&str, &[&str])] = &[
-    ("allocations", &["single", "5%"]),
-    ("bruteforce", &["-[1024]"]),
-    ("conversions", &["-[4096]"]),
-    ("half", &["-[4096]"]),
-];
+use std::process::Command;
+use std::{fs, io};
 
 const CONVERTED_TYPES: [&str; 11] = [
     "uchar", "char", "ushort", "short", "uint", "int", "ulong", "long", "half", "float", "double",
@@ -25,8 +12,9 @@ pub struct Test {
     pub suite: String,
     /// The suite and the test, with a slash between them.
     pub name: String,
-    program: PathBuf,
-    arguments: Vec<String>,
+    pub program: PathBuf,
+    /// What selects the test on the program's command line.
+    pub arguments: Vec<String>,
 }
 
 /// The selected tests, suite by suite in the order of the selection.
@@ -105,57 +93,4 @@ fn conversions(to: &str, from: &str) -> (String, Vec<String>) {
         roundings.map(|rounding| format!("{to}{saturation}{rounding}_{from}"))
     });
     (format!("{to}_{from}"), forms.collect())
-}
-
-impl Test {
-    pub fn run(&self, extra: &[String], output: &Path, limit: Duration) -> io::Result<Outcome> {
-        let stem = path::absolute(output)?.join(self.name.replace('/', "."));
-        let (log_path, verdict_path) = (
-            stem.with_added_extension("log"),
-            stem.with_added_extension("json"),
-        );
-        let log = File::create(&log_path)?;
-        let reduction = REDUCTIONS.iter().find(|(suite, _)| *suite == self.suite);
-        let mut child = Command::new(&self.program)
-            .current_dir(self.program.parent().unwrap_or(output))
-            .env("CL_CONFORMANCE_RESULTS_FILENAME", &verdict_path)
-            .arg("--wimpy")
-            .args(reduction.map_or(&[][..], |(_, arguments)| arguments))
-            .args(extra)
-            .args(&self.arguments)
-            .stdin(Stdio::null())
-            .stdout(log.try_clone()?)
-            .stderr(log)
-            .spawn()?;
-
-        let start = Instant::now();
-        let status = loop {
-            match child.try_wait()? {
-                Some(status) => break status,
-                None if start.elapsed() < limit => sleep(Duration::from_millis(10)),
-                None => {
-                    child.kill()?;
-                    child.wait()?;
-                    return Ok(Outcome::Timeout);
-                }
-            }
-        };
-
-        // A program that ends without its verdict has not passed, whatever its status.
-        let verdict = fs::read_to_string(&verdict_path).unwrap_or_default();
-        let says = |word| verdict.contains(&format!(": \"{word}\""));
-        let outcome = match status.code() {
-            None => Outcome::Crash,
-            Some(0) if says("pass") && !says("fail") => Outcome::Pass,
-            Some(0) if says("skip") && !says("fail") => Outcome::Skip,
-            Some(_) => Outcome::Fail,
-        };
-        if !verdict.is_empty() {
-            fs::remove_file(verdict_path)?;
-        }
-        if outcome.is_good() {
-            fs::remove_file(log_path)?;
-        }
-        Ok(outcome)
-    }
 }
