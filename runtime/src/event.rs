@@ -244,11 +244,24 @@ impl Event {
 
     /// Notes that the command is in a batch. Called before the batch can be submitted.
     pub(crate) fn mark_recorded(self: &Arc<Self>, ticket: Ticket) {
-        let mut state = self.state.lock();
-        if self.timed {
-            state.profile.submitted = clock::now();
+        self.note_submission();
+        self.advance(&mut self.state.lock(), Phase::Recorded(ticket));
+    }
+
+    /// Takes the time of submission. Tells whether it was wanted and had not been taken.
+    pub(crate) fn note_submission(&self) -> bool {
+        self.timed && {
+            let submitted = &mut self.state.lock().profile.submitted;
+            let first = *submitted == 0;
+            if first {
+                *submitted = clock::now();
+            }
+            first
         }
-        self.advance(&mut state, Phase::Recorded(ticket));
+    }
+
+    pub(crate) fn has_failed(&self) -> bool {
+        matches!(self.phase(), Phase::Failed(_))
     }
 
     /// Ends the command, which ran between two times.

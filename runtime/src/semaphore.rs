@@ -49,7 +49,7 @@ impl Semaphore {
         oldest.is_some_and(|signal| signal.status() == CL_COMPLETE)
     }
 
-    fn check_all(semaphores: &[Arc<Self>], queue: &Queue) -> Result<()> {
+    fn check_all(semaphores: &[Arc<Self>], queue: &Queue, request: Request<'_>) -> Result<()> {
         for semaphore in semaphores {
             let shared = Arc::ptr_eq(&semaphore.context, &queue.context);
             ensure!(
@@ -64,7 +64,13 @@ impl Semaphore {
                 "a semaphore is of another device"
             );
         }
-        Ok(())
+        let failed = request.wait_list.iter().any(|event| event.has_failed());
+        ensure!(
+            !failed,
+            CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST,
+            "an awaited event has failed"
+        );
+        queue.check_wait_list(request.wait_list)
     }
 
     pub fn enqueue_signal(
@@ -72,7 +78,7 @@ impl Semaphore {
         queue: &Arc<Queue>,
         request: Request<'_>,
     ) -> Result<Option<Arc<Event>>> {
-        Self::check_all(semaphores, queue)?;
+        Self::check_all(semaphores, queue, request)?;
         let with_event = Request {
             wants_event: true,
             ..request
@@ -98,7 +104,7 @@ impl Semaphore {
         request: Request<'_>,
     ) -> Result<Option<Arc<Event>>> {
         // A refused call must consume no signal.
-        Self::check_all(semaphores, queue).and(queue.check_wait_list(request.wait_list))?;
+        Self::check_all(semaphores, queue, request)?;
         let signal = |semaphore: &Arc<Self>| {
             let unpaired = &mut *semaphore.unpaired.lock();
             unpaired.signals.pop_front().unwrap_or_else(|| {

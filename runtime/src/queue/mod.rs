@@ -247,7 +247,13 @@ impl Queue {
 
     /// Sends the recorded commands to the device. Held ones follow as soon as they can.
     pub fn flush(&self) {
-        let ticket = self.state.lock().ticket;
+        let state = self.state.lock();
+        let unflushed = state.held.iter().rev();
+        unflushed
+            .take_while(|event| event.note_submission())
+            .for_each(drop);
+        let ticket = state.ticket;
+        drop(state);
         self.engine.stream.flush(ticket);
     }
 

@@ -1,5 +1,6 @@
 //! Buffers, and the commands on them.
 
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc;
 
 use crate::raw::*;
@@ -330,4 +331,32 @@ fn a_rectangle_may_span_far_more_than_it_holds() {
     ))
     .unwrap();
     assert_eq!(dense.read(), data);
+}
+
+#[test]
+fn a_mapping_keeps_its_buffer_until_the_unmap_has_run() {
+    extern "C" fn note(_: cl_mem, data: *mut c_void) {
+        // SAFETY: the data is the flag below.
+        unsafe { &*data.cast::<AtomicBool>() }.store(true, Ordering::SeqCst);
+    }
+    let (cl, destroyed) = (Session::new(), AtomicBool::new(false));
+    let (buffer, gate) = (cl.zeroed::<u8>(64), Event::user(&cl));
+    let handle = buffer.raw.get();
+    let note = Some::<unsafe extern "C" fn(_, _)>(note);
+    must!(clSetMemObjectDestructorCallback(
+        handle,
+        note,
+        destroyed.as_ptr()
+    ));
+    let pointer = map(&cl, handle, CL_MAP_WRITE, 0, 64);
+    drop(buffer);
+    enqueue!(
+        clEnqueueUnmapMemObject(cl.queue.get(), handle, pointer),
+        [&gate]
+    )
+    .unwrap();
+    assert!(!destroyed.load(Ordering::SeqCst));
+    gate.set(CL_COMPLETE);
+    cl.finish();
+    assert!(destroyed.load(Ordering::SeqCst));
 }
