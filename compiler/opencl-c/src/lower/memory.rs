@@ -216,7 +216,7 @@ impl<'a> Lowerer<'_, '_, 'a> {
     }
 
     pub(super) fn copy(&mut self, to: Place, from: Place, ty: Type<'a>) {
-        let Some(members) = members(ty) else {
+        let Some(members) = members(ty, self.unit.parser.target) else {
             let size = ty.size().unwrap_or(0);
             return self
                 .builder
@@ -239,7 +239,7 @@ impl<'a> Lowerer<'_, '_, 'a> {
         let is_dense = |members: &Vec<(u64, Type)>| {
             members.iter().filter_map(|(_, ty)| ty.size()).sum::<u64>() == size
         };
-        let Some(members) = members(ty).filter(is_dense) else {
+        let Some(members) = members(ty, self.unit.parser.target).filter(is_dense) else {
             return self.builder.clear(place.pointer, place.access, size);
         };
         for (offset, ty) in members {
@@ -288,8 +288,9 @@ fn is_table(variable: &Variable) -> bool {
     is_large && variable.data.get().is_some() && !variable.may_change.get()
 }
 
-/// The scalars and vectors in a type, with their offsets, unless it has many or a union.
-fn members(ty: Type<'_>) -> Option<Vec<(u64, Type<'_>)>> {
+/// The scalars and vectors in a type, with their offsets, unless it has many, a union, or one
+/// that the device cannot hold.
+fn members<'a>(ty: Type<'a>, target: &ir::Target) -> Option<Vec<(u64, Type<'a>)>> {
     fn collect<'a>(ty: Type<'a>, offset: u64, found: &mut Vec<(u64, Type<'a>)>) -> Option<()> {
         match ty {
             _ if ty.size().unwrap_or(0) == 0 => Some(()),
@@ -303,13 +304,15 @@ fn members(ty: Type<'_>) -> Option<Vec<(u64, Type<'_>)>> {
                 (0..array.length?)
                     .try_for_each(|index| collect(array.element, offset + index * stride, found))
             }
-            // The device may be unable to hold a half, so its bits are moved.
-            Type::Value(Scalar::Half, lanes) => {
-                collect(Type::Value(Scalar::UShort, lanes), offset, found)
-            }
             _ => (found.len() < MOST_TYPED_ACCESSES).then(|| found.push((offset, ty))),
         }
     }
     let mut found = Vec::new();
-    collect(ty, 0, &mut found).map(|()| found)
+    collect(ty, 0, &mut found)?;
+    let is_supported = |(_, ty): &(u64, Type)| match ty.scalar() {
+        Some(Scalar::Half) => target.float16.native,
+        Some(Scalar::Double) => target.has_double(),
+        _ => true,
+    };
+    found.iter().all(is_supported).then_some(found)
 }

@@ -54,8 +54,26 @@ impl<'a> Parser<'a> {
             (Type::Record(record), _) if record.layout.get().is_none() => {
                 self.fail(value.span, format_args!("'{}' is incomplete", value.ty))
             }
-            _ => self.check_half(value.ty, value.span).map(|()| value),
+            _ => self.check_supported(value.ty, value.span).map(|()| value),
         }
+    }
+
+    /// Refuses a value that the device cannot compute with. Pointers to it and unused declarations
+    /// are fine.
+    pub(super) fn check_supported(&mut self, ty: Type<'a>, span: Span) -> Result<()> {
+        let (extension, advice) = match ty.scalar() {
+            Some(Scalar::Half) if !self.target.float16.native => {
+                ("cl_khr_fp16", "; use vload_half and vstore_half")
+            }
+            Some(Scalar::Double) if !self.target.has_double() && !self.in_library => {
+                ("cl_khr_fp64", "")
+            }
+            _ => return Ok(()),
+        };
+        self.fail(
+            span,
+            format!("'{ty}' needs {extension}, which this device does not have{advice}"),
+        )
     }
 
     /// The value, after the integer promotions.
@@ -84,6 +102,7 @@ impl<'a> Parser<'a> {
     /// Converts a value to a type that it is known to convert to.
     pub(super) fn convert(&mut self, value: Node<'a>, ty: Type<'a>) -> Result<Node<'a>> {
         let span = value.span;
+        self.check_supported(ty, span)?;
         match (ty, value.as_constant()) {
             _ if value.ty == ty => Ok(value),
             (Type::Value(scalar, 2..), _) if !value.ty.is_vector() => {
@@ -128,7 +147,6 @@ impl<'a> Parser<'a> {
 
     pub(super) fn cast(&mut self, value: Node<'a>, ty: Type<'a>, span: Span) -> Result<Node<'a>> {
         let value = self.rvalue(value)?;
-        self.check_half(ty, span)?;
         let is_allowed = match (value.ty, ty) {
             (_, Type::Void) => true,
             (Type::Pointer(_), Type::Pointer(_))

@@ -219,7 +219,7 @@ impl<'a> Parser<'a> {
         if ty.size().is_none() {
             return self.fail(span, format_args!("'{ty}' is incomplete"));
         }
-        self.check_half(ty, span)
+        self.check_supported(ty, span)
     }
 }
 

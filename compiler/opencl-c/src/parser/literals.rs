@@ -26,7 +26,7 @@ impl<'a> Parser<'a> {
             }
         });
         let (bits, ty) = parsed.or_else(|message| self.fail(token.span, message))?;
-        self.check_half(ty, token.span)?;
+        self.check_supported(ty, token.span)?;
         Ok(self.constant(bits, ty, token.span))
     }
 
@@ -87,7 +87,6 @@ impl<'a> Parser<'a> {
         span: Span,
     ) -> Result<Node<'a>> {
         let scalar = ty.scalar().unwrap_or(Scalar::Int);
-        self.check_half(ty, span)?;
         let mut converted = Vec::with_capacity(parts.len());
         for part in parts {
             let wanted = Type::Value(scalar, part.ty.lanes());

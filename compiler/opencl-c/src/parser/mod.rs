@@ -45,11 +45,11 @@ use crate::token::{Keyword, Punctuator, Token, TokenKind};
 pub(crate) struct Parser<'a> {
     pub context: &'a mut Context,
     pub options: &'a Options,
+    pub target: &'a Target,
     /// The program's functions and its variables outside private memory, as first declared.
     pub functions: Vec<&'a Function<'a>>,
     pub globals: Vec<&'a Variable<'a>>,
     arena: &'a Bump,
-    target: &'a Target,
     library: &'a Library,
     /// Ends with an `End` token, which is never passed.
     tokens: Vec<Token>,

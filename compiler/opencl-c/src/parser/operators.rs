@@ -442,7 +442,7 @@ impl<'a> Parser<'a> {
         target
             .root_variable()
             .inspect(|variable| variable.may_change.set(true));
-        self.check_half(ty, span)
+        self.check_supported(ty, span)
     }
 }
 

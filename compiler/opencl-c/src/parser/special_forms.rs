@@ -155,13 +155,7 @@ impl<'a> Parser<'a> {
             );
             return self.fail(span, message);
         }
-        if ty.scalar() == Some(Scalar::Double) && !self.target.has_double() && !self.in_library {
-            return self.fail(
-                span,
-                format!("'{ty}' needs cl_khr_fp64, which this device does not have"),
-            );
-        }
-        self.check_half(ty, span)?;
+        self.check_supported(ty, span)?;
         match value.as_constant() {
             Some(bits) if !ty.is_vector() => Ok(self.constant(bits, ty, span)),
             _ => self.node(Kind::Reinterpret(value), ty, span),

@@ -213,13 +213,6 @@ impl<'a> Parser<'a> {
                 Ok(())
             }
             (_, Some(_)) => self.fail(span, "an access qualifier applies only to an image"),
-            (Type::Value(Scalar::Double, _) | Type::Atomic(Scalar::Double), _)
-                if !self.target.has_double() && !self.in_library =>
-            {
-                let message = format!("'{ty}' needs cl_khr_fp64, which this device does not have");
-                self.context.error(span, message);
-                Ok(())
-            }
             _ => Ok(()),
         }
     }

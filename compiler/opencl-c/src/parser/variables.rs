@@ -227,21 +227,9 @@ impl<'a> Parser<'a> {
             Type::Event if ty.space() != Space::Private => {
                 self.fail(span, "an event can only be in the private address space")
             }
-            _ if ty.ty.is_aggregate() => Ok(()),
-            other => self.check_half(other, span),
+            _ if ty.ty.scalar() == Some(Scalar::Half) => self.check_supported(ty.ty, span),
+            _ => Ok(()),
         }
-    }
-
-    /// Refuses a value of type `half` on a device that can only store it.
-    pub(super) fn check_half(&mut self, ty: Type<'a>, span: Span) -> Result<()> {
-        if ty.scalar() != Some(Scalar::Half) || self.target.float16.native {
-            return Ok(());
-        }
-        let advice = "use vload_half and vstore_half";
-        self.fail(
-            span,
-            format_args!("'{ty}' needs cl_khr_fp16, which this device does not have; {advice}"),
-        )
     }
 
     /// Declares a variable that other declarations may also refer to.

@@ -9,7 +9,7 @@ void f(int length, tagged a, tagged *b, global half *h)
 {
     int vla[length];
     struct opaque object;
-    double wide;
+    double unused, wide = 1;
     float narrow = h[0];
     a = *b;
     a.name = 1;
