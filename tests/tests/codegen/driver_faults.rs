@@ -110,3 +110,23 @@ fn a_loop_variable_can_alternate_between_the_extremes() {
         out[id] = state;";
     check("", body, |_, id| 0x7fff_ffff + id as u32 % 2);
 }
+
+#[test]
+fn a_loop_with_barriers_is_not_split_on_a_divergent_condition() {
+    let body = "local uint shared[64];
+        uint state = in[id];
+        for (uint round = 0; round < 2 + zero; round++)
+            for (uint step = 0; step < round + 1; step++) {
+                if (lane < 20) out[id] = state++;
+                if (lane < 9 && zero) barrier(CLK_LOCAL_MEM_FENCE);
+                shared[lane] = state;
+                barrier(CLK_LOCAL_MEM_FENCE);
+                state = shared[63 - lane];
+                barrier(CLK_LOCAL_MEM_FENCE);
+            }
+        out[id] = state;";
+    let step = |id: usize| u32::from(id % 64 < 20);
+    check("", body, |input, id| {
+        input[mirror(id)].wrapping_add(2 * step(mirror(id)) + step(id))
+    });
+}

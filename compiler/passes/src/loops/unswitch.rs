@@ -4,7 +4,7 @@
 //! different numbers of trips through the loop, their later barriers then fall out of step. After
 //! this, the copy of the loop that runs has no such barrier.
 
-use clinker_ir::{Block, Builder, Edge, Function, Op, Terminator, Type, Value};
+use clinker_ir::{Block, Builder, BuiltIn, Def, Edge, Function, Op, Terminator, Type, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::invariants::LARGEST_INVARIANT;
@@ -50,7 +50,8 @@ pub fn unswitch_barriers(function: &mut Function) -> bool {
     true
 }
 
-/// A condition on the way to a block, and the outermost loop that does not change it.
+/// A uniform condition that decides whether a block runs, and the outermost loop that does not
+/// change it.
 fn guard(function: &Function, loops: &Loops, block: Block) -> Option<(Block, Value)> {
     let skipping = loops
         .nest
@@ -61,19 +62,24 @@ fn guard(function: &Function, loops: &Loops, block: Block) -> Option<(Block, Val
         .into_iter()
         .rev()
         .find_map(|header| {
-            let above = std::iter::successors(loops.dominators.parent(block), |&block| {
-                loops.dominators.parent(block)
-            });
-            let branches = above.take_while(|&above| loops.nest.contains(header, above));
-            let mut work: Vec<Value> = branches
-                .filter_map(|above| match function.blocks[above].terminator {
-                    Terminator::Branch(condition, _) => Some(condition),
+            let above = std::iter::successors(Some(block), |&block| loops.dominators.parent(block));
+            let mut work: Vec<Value> = above
+                .take_while(|&arm| arm != header)
+                .filter_map(|arm| match *loops.flow.predecessors(arm) {
+                    [source]
+                        if let Terminator::Branch(condition, _) =
+                            function.blocks[source].terminator =>
+                    {
+                        Some(condition)
+                    }
                     _ => None,
                 })
                 .collect();
             for _ in 0..LARGEST_INVARIANT {
                 let condition = work.pop()?;
-                if loops.is_invariant(function, header, condition) {
+                if loops.is_invariant(function, header, condition)
+                    && is_uniform(function, condition)
+                {
                     return Some((header, condition));
                 }
                 let parts = function
@@ -85,4 +91,25 @@ fn guard(function: &Function, loops: &Loops, block: Block) -> Option<(Block, Val
             }
             None
         })
+}
+
+/// Whether a whole work-group agrees on a value. If not, it would part between the two copies.
+fn is_uniform(function: &Function, value: Value) -> bool {
+    let mut work = vec![value];
+    for _ in 0..LARGEST_INVARIANT {
+        let Some(value) = work.pop() else { return true };
+        let Some(inst) = function.producer(value) else {
+            if matches!(function.def(value), Def::Parameter(_) | Def::Slot(_)) {
+                return false;
+            }
+            continue;
+        };
+        match inst.op {
+            Op::Input(input, _) if input != BuiltIn::WorkgroupId => return false,
+            Op::Load(access) if !access.volatile => work.extend(&inst.operands),
+            op if op.is_pure() => work.extend(&inst.operands),
+            _ => return false,
+        }
+    }
+    false
 }
