@@ -197,6 +197,13 @@ def remez(samples: list[tuple[Real, Real, Real]], terms: int) -> tuple[list[Real
     return best
 
 
+def table(kind: str, name: str, literals: list[str], columns: int) -> Iterator[str]:
+    yield f"    constant {kind} {name}[{len(literals)}] = {{"
+    for start in range(0, len(literals), columns):
+        yield f"        {', '.join(literals[start : start + columns])},"
+    yield "    };"
+
+
 def polynomial(form: Format, fit: Fit) -> Iterator[str]:
     middle, radius = (mp.mpf(fit.high) + fit.low) / 2, (mp.mpf(fit.high) - fit.low) / 2
     points = [middle - radius * mp.cospi((index + 0.5) / SAMPLES) for index in range(SAMPLES)]
@@ -212,16 +219,24 @@ def polynomial(form: Format, fit: Fit) -> Iterator[str]:
     yield f"// P is within {float(error):.3f} roundings on [{fit.low:g}, {fit.high:g}]."
     yield f"{form.name} __{fit.name}_polynomial({form.name} x)"
     yield "{"
-    yield f"    {form.name} sum = {form.literal(coefficients[0])};"
-    for coefficient in coefficients[1:]:
-        yield f"    sum = mad(sum, x, {form.literal(coefficient)});"
+    literals = [form.literal(coefficient) for coefficient in coefficients]
+    if form is DOUBLE:
+        yield "#if !__DBL_NATIVE"
+        yield from table("double", "terms", literals, 3)
+        yield f"    return __horner(x, terms, {terms});"
+        yield "#else"
+    yield f"    {form.name} sum = {literals[0]};"
+    for literal in literals[1:]:
+        yield f"    sum = mad(sum, x, {literal});"
     yield "    return sum;"
+    if form is DOUBLE:
+        yield "#endif"
     yield "}"
 
 
 def constants(form: Format) -> Iterator[str]:
     """Each constant with the parts that continue it. A `HEAD` times any exponent is exact."""
-    table = [
+    values = [
         (mp.pi, ["PI", "PI_LOW", "PI_LOWER"]),
         (1 / mp.pi, ["1_PI"]),
         (mp.pi / 180, ["RADIANS"]),
@@ -239,7 +254,7 @@ def constants(form: Format) -> Iterator[str]:
         (mp.log10(2), ["LOG10_2_HEAD", "LOG10_2_TAIL"]),
     ]
     yield ""
-    for rest, names in table:
+    for rest, names in values:
         for name in names:
             part = form.round(rest, form.exponent_bits if name.endswith("HEAD") else 0)
             rest = rest - part
@@ -252,16 +267,13 @@ def two_over_pi(form: Format) -> Iterator[str]:
     with mp.workprec(bits * (words + 1)):
         digits = f"{int(mp.ldexp(2 / mp.pi, bits * (words - 1))):0{bits * words // 4}x}"
     literals = [
-        f"0x{digits[start : start + bits // 4]}," for start in range(0, len(digits), bits // 4)
+        f"0x{digits[start : start + bits // 4]}" for start in range(0, len(digits), bits // 4)
     ]
     yield ""
     yield "// The bits of 2 / pi, starting with a word for the whole part."
     yield f"{kind} __two_over_pi_{form.name}(uint index)"
     yield "{"
-    yield f"    constant {kind} words[{words}] = {{"
-    for start in range(0, words, 4):
-        yield "        " + " ".join(literals[start : start + 4])
-    yield "    };"
+    yield from table(kind, "words", literals, 4)
     yield "    return words[index];"
     yield "}"
 

@@ -315,7 +315,7 @@ fn complaints(cl: &Session, format: Float, cases: &[Case], options: &str) -> Vec
         .map(|case| (case.0.into(), format.bits))
         .collect();
     let results = expressions
-        .chunks(6)
+        .chunks(if format == DOUBLE { 1 } else { 6 })
         .flat_map(|chunk| evaluator.run(chunk, &inputs));
 
     let mut complaints = Vec::new();

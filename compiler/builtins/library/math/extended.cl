@@ -6,6 +6,16 @@
 #define __FLT_ROUNDER 0x1.8p23f
 #define __DBL_ROUNDER 0x1.8p52
 
+// A software operation is hundreds of instructions, so polynomials of software doubles are loops.
+double __horner(double x, constant double *terms, int count)
+{
+    double sum = terms[0];
+    __attribute__((opencl_unroll_hint(1)))
+    for (int index = 1; index < count; index++)
+        sum = mad(sum, x, terms[index]);
+    return sum;
+}
+
 #family T in float double
 
 // The whole number nearest to x * factor, both as a T and in `whole`.

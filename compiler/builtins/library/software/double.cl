@@ -12,11 +12,16 @@ ulong __soft_rsqrt(ulong x) { return __integer_divide(__ONE_BITS, __integer_sqrt
 
 ulong __soft_add(ulong x, ulong y)
 {
-    int x_exponent, y_exponent;
-    ulong first = __unpack(x, &x_exponent) << 9, second = __unpack(y, &y_exponent) << 9;
-    ulong sum = __pack_sum_double(__negative(x), first, x_exponent - 9, __negative(y), second,
-                                  y_exponent - 9);
-    return __fma_specials(x, __ONE_BITS, y, sum);
+    bool swap = __magnitude(x) < __magnitude(y);
+    ulong large = swap ? y : x, small = swap ? x : y;
+    // Denormals need no normalising here: they have the last place of the smallest normal number.
+    int high = max((int)(__magnitude(large) >> 52), 1);
+    int low = max((int)(__magnitude(small) >> 52), 1);
+    ulong first = (__magnitude(large) - ((ulong)(high - 1) << 52)) << 9;
+    ulong second = __shift_sticky((__magnitude(small) - ((ulong)(low - 1) << 52)) << 9, high - low);
+    ulong sum = __negative(x ^ y) ? first - second : first + second;
+    sum = __pack_double(__negative(sum ? large : x & y), sum, high - 1084);
+    return high < 2047 ? sum : (x ^ y) == __DBL_SIGN_BIT ? __DBL_NAN_BITS : large;
 }
 
 ulong __soft_multiply(ulong x, ulong y)

@@ -39,16 +39,6 @@ U __pack_##T(bool negative, ulong significand, int exponent)
     return negative ? bits | T_SIGN_BIT : bits;
 }
 
-// The sum of two numbers whose leading bits are at 60 or 61.
-U __pack_sum_##T(bool x_negative, ulong x, int x_exponent, bool y_negative, ulong y, int y_exponent)
-{
-    int exponent = max(x_exponent, y_exponent);
-    x = __shift_sticky(x, exponent - x_exponent);
-    y = __shift_sticky(y, exponent - y_exponent);
-    long sum = (x_negative ? -x : x) + (y_negative ? -y : y);
-    return __pack_##T(sum ? sum < 0 : x_negative & y_negative, abs(sum), exponent);
-}
-
 // Returns `result`, unless an operand of x * y + z is infinite or NaN.
 U __fma_specials(U x, U y, U z, U result)
 {
@@ -67,8 +57,13 @@ U __integer_fma(U x, U y, U z)
     ulong addend = (ulong)__unpack(z, &z_exponent) << (61 - T_FRACTION_BITS);
     z_exponent -= 61 - T_FRACTION_BITS;
 #if T == float
-    U result = __pack_sum_float(__negative(x ^ y), first * second << 14,
-                                x_exponent + y_exponent - 14, __negative(z), addend, z_exponent);
+    // Both terms now have their leading bit at 60 or 61.
+    int product_exponent = x_exponent + y_exponent - 14;
+    int exponent = max(product_exponent, z_exponent);
+    long product = __shift_sticky(first * second << 14, exponent - product_exponent);
+    addend = __shift_sticky(addend, exponent - z_exponent);
+    long sum = (__negative(x ^ y) ? -product : product) + (__negative(z) ? -addend : addend);
+    U result = __pack_float(sum ? sum < 0 : __negative((x ^ y) & z), abs(sum), exponent);
 #else
     ulong2 product = (ulong2)(first * second << 20, mul_hi(first << 10, second << 10));
     int product_exponent = x_exponent + y_exponent + 44;
