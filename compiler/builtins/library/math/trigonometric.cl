@@ -170,7 +170,7 @@ T atan##UNITS(T x)
     bool steep = fabs(x) > 1;
     T inverse = __quotient((T)1, fmin(fabs(x), (T)0x1p100f));
     T angle = __atan_reduced(steep ? inverse : fabs(x)) * UNIT;
-    return copysign(steep ? (T)HALF / 2 - angle : angle, x);
+    return copysign(steep ? (T)HALF / 2 - (angle - (T)LOW / 2) : angle, x);
 }
 
 T atan2##UNITS(T y, T x)
