@@ -126,7 +126,7 @@ impl<'a> Parser<'a> {
                 .has_version_2()
                 .then(|| self.narrow_pointer(index, span));
         }
-        if name == "printf" {
+        if name == "printf" || name == "__builtin_printf" {
             return Some(self.printf(token));
         }
         let name = name.strip_prefix("__builtin_")?;

@@ -79,8 +79,12 @@ impl Body<'_, '_> {
     }
 
     fn pointee_size(&mut self, operands: Operands) -> Result<u64> {
-        let pointer = self.operand(operands, 0)?;
-        Ok(self.unit.declared.pointee(&pointer.ty)?.1.size)
+        // The LLVM translator gives `OpSizeOf` a pointer's type in place of a pointer.
+        let ty = match self.unit.declared.ty(operands.get(0)?) {
+            Ok(ty) => ty,
+            Err(_) => self.operand(operands, 0)?.ty,
+        };
+        Ok(self.unit.declared.pointee(&ty)?.1.size)
     }
 
     /// The place that a pointer and the memory operands after it describe, and the operands left.
