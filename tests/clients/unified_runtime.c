@@ -1,6 +1,7 @@
 // Uses oneAPI's Unified Runtime as SYCL does: an out-of-order queue, a sub-buffer, an image, a
 // sampler, unified shared memory, and a SPIR-V kernel, which is read from standard input.
 
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
