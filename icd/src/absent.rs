@@ -9,7 +9,9 @@ use crate::prelude::*;
 /// Each row has the entry point, its object, a `_` for each further parameter before `errcode_ret`
 /// if there is one, the error, and what is absent.
 macro_rules! absent {
-    ($($name:ident($object:ty $(, $unused:tt)*) -> $result:ty: $code:expr, $feature:literal;)+) => {$(
+    ($(
+        $name:ident($object:ty $(, $unused:tt)*) -> $result:ty: $code:expr, $feature:literal;
+    )+) => {$(
         pub const $name: EntryPoint = {
             #[entry_point($name)]
             fn refuse(object: Handle<$object> $(, $unused: usize)*) -> $result {
@@ -27,11 +29,14 @@ absent! {
     clCreateSubDevices(Device) -> Result<()>: CL_INVALID_VALUE, "sub-devices";
     clCreatePipe(Context, _, _, _, _) -> Object: CL_INVALID_OPERATION, "pipes";
     clGetPipeInfo(Memory) -> Result<()>: CL_INVALID_MEM_OBJECT, "pipes";
-    clSetDefaultDeviceCommandQueue(Context) -> Result<()>: CL_INVALID_OPERATION, "queues of its own";
+    clSetDefaultDeviceCommandQueue(Context) -> Result<()>:
+        CL_INVALID_OPERATION, "queues of its own";
     clEnqueueNativeKernel(Queue) -> Result<()>: CL_INVALID_OPERATION, "native kernels";
-    clCreateProgramWithBuiltInKernels(Context, _, _, _) -> Object: CL_INVALID_VALUE, "built-in kernels";
+    clCreateProgramWithBuiltInKernels(Context, _, _, _) -> Object:
+        CL_INVALID_VALUE, "built-in kernels";
     clSetProgramReleaseCallback(Program) -> Result<()>: CL_INVALID_OPERATION, "program destructors";
-    clGetSemaphoreHandleForTypeKHR(Semaphore) -> Result<()>: CL_INVALID_VALUE, "semaphores to export";
+    clGetSemaphoreHandleForTypeKHR(Semaphore) -> Result<()>:
+        CL_INVALID_VALUE, "semaphores to export";
 
     clCreateFromGLBuffer(Context, _, _) -> Object: CL_INVALID_CONTEXT, "OpenGL sharing";
     clCreateFromGLRenderbuffer(Context, _, _) -> Object: CL_INVALID_CONTEXT, "OpenGL sharing";

@@ -28,7 +28,7 @@ fn create_buffer_with_properties(
     pointer: Address,
 ) -> Result<Handle<Memory>> {
     let context = context.cloned()?;
-    let known = [CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT.into()];
+    let known = [CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT];
     let list = properties.properties(&known, CL_INVALID_PROPERTY)?.list;
     // SAFETY: the application's pointer is NULL or has `size` bytes, for as long as its flags say.
     unsafe { Memory::buffer(context, MemoryFlags::new(flags)?, size, pointer.0, list) }

@@ -141,9 +141,7 @@ const SPIRV_MINORS: RangeInclusive<u32> = 0..=spirv::NEWEST_MINOR_VERSION;
 
 /// The instruction sets and the extensions of SPIR-V, as strings that outlive any query.
 static SPIRV_NAMES: LazyLock<[Vec<CString>; 2]> = LazyLock::new(|| {
-    // Debug information is accepted, and skipped.
-    let sets = [spirv::INSTRUCTION_SETS, &["OpenCL.DebugInfo.100"]].concat();
-    let lists = [&sets, spirv::EXTENSIONS];
+    let lists = [spirv::INSTRUCTION_SETS, spirv::EXTENSIONS];
     lists.map(|names| names.iter().flat_map(|name| CString::new(*name)).collect())
 });
 

@@ -93,7 +93,7 @@ fn create_image_with_properties(
         slice_pitch,
     };
     if description.parent.is_null() {
-        // SAFETY: the application's pointer is NULL or spans the image, for as long as its flags say.
+        // SAFETY: the pointer is NULL or spans the image, for as long as the flags say.
         return unsafe { Memory::image(context, flags, shape, pointer.0, list) }
             .map(Handle::publish);
     }

@@ -186,6 +186,11 @@ fn get_argument_info(
     use ParameterKind::{Buffer, Image, Local};
     let kernel = kernel.get()?;
     let parameter = kernel.parameter(index)?;
+    ensure!(
+        kernel.program.describes_arguments(),
+        CL_KERNEL_ARG_INFO_NOT_AVAILABLE,
+        "the program was built without -cl-kernel-arg-info"
+    );
     match query {
         CL_KERNEL_ARG_NAME => answer.text(&parameter.name),
         CL_KERNEL_ARG_TYPE_NAME => answer.text(&parameter.type_name),

@@ -1,4 +1,4 @@
-//! Programs. Building is quick, so it is always finished, and its callback run, when a call returns.
+//! Programs. Building is quick, so it has ended, and called back, when its call returns.
 
 use std::ffi::c_char;
 

@@ -1,5 +1,6 @@
 //! Contexts: a set of open devices, and what their objects share.
 
+use std::sync::atomic::AtomicUsize;
 use std::sync::{Arc, Weak};
 
 use opencl_sys::{CL_INVALID_DEVICE, cl_context_properties};
@@ -36,6 +37,8 @@ pub struct Context {
     pub(crate) allocations: Allocations,
     /// The buffers whose device addresses the application knows.
     pub(crate) addressed: Mutex<Vec<Weak<Memory>>>,
+    /// How many queues there are.
+    pub(crate) queues: AtomicUsize,
     /// Held from moving a command's memory to its device until the command is recorded.
     residence: Mutex<()>,
     destructors: DestructorList,
@@ -59,6 +62,7 @@ impl Context {
             callbacks: Arc::default(),
             allocations: Allocations::default(),
             addressed: Mutex::default(),
+            queues: AtomicUsize::new(0),
             residence: Mutex::default(),
             destructors: DestructorList::default(),
         }))

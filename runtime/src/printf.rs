@@ -8,8 +8,9 @@ use crate::program::Data;
 use crate::stream::{Epilogue, Recorder};
 use crate::{Context, Limits, Result};
 
-/// Applications take the advertised size for that of the text, and short texts have longer records.
+/// Applications take a buffer's size for that of the text, and short texts have longer records.
 const RECORD_OVERHEAD: usize = 4;
+const LEAST_BYTES: usize = 4 << 10;
 
 /// The records of one launch, in its batch's staging memory.
 pub(crate) struct Output {
@@ -28,10 +29,10 @@ impl Output {
         data: Option<Arc<Data>>,
     ) -> Result<u64> {
         let chosen = context.options.printf_buffer_bytes;
-        let size = chosen.map_or(RECORD_OVERHEAD * Limits::PRINTF_BUFFER_BYTES, |size| {
-            size as usize
-        });
-        let size = (size + printf::HEADER_BYTES).min(i32::MAX as usize);
+        let size = chosen.map_or(Limits::PRINTF_BUFFER_BYTES, |size| size as usize);
+        let size = size
+            .saturating_mul(RECORD_OVERHEAD)
+            .clamp(LEAST_BYTES, i32::MAX as usize);
         let (block, offset) = recorder.stage(size)?;
         recorder.declare_block(&block, offset..offset + size, true);
         let buffer = block.host_address() + offset;

@@ -16,8 +16,8 @@ impl Session {
     }
 }
 
-/// Calls an extension's function, all of whose parameters are integers or pointers. Gives its result
-/// as a `usize`, of which an error code is the low half.
+/// Calls an extension's function, all of whose parameters are integers or pointers. Gives its
+/// result as a `usize`, of which an error code is the low half.
 #[macro_export]
 macro_rules! extension {
     ($cl:expr, $name:literal($($argument:expr),*)) => {{

@@ -268,7 +268,15 @@ fn route_copy(queue: &Queue, source: &Side, target: &Side, extent: Extent, waits
         (Side::Host(_), Side::Host(_)) => return Route::Host,
         (Side::Host(host), device) => (device, Some(host.span(extent))),
         (device, Side::Host(_)) => (device, None),
-        _ => return Route::Device,
+        _ => {
+            // On the queue for transfers, a copy over the bus overlaps other queues' kernels.
+            let crosses_bus = source.on_host().is_some() != target.on_host().is_some();
+            let apart = crosses_bus
+                && extent.bytes() >= HEAVY_BYTES
+                && !engine.device.adapter.unified_memory
+                && queue.has_company();
+            return if apart { Route::Host } else { Route::Device };
+        }
     };
     let mapped = device.on_host().is_some();
     match uploaded {

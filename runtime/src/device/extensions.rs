@@ -38,7 +38,6 @@ const UNIVERSAL: &[(&str, [u32; 3])] = &[
     ("cl_khr_il_program", FIRST),
     ("cl_khr_image2d_from_buffer", FIRST),
     ("cl_khr_semaphore", FIRST),
-    ("cl_khr_spirv_extended_debug_info", FIRST),
     ("cl_khr_spirv_linkonce_odr", FIRST),
     ("cl_khr_spirv_no_integer_wrap_decoration", FIRST),
     ("cl_khr_spirv_queries", FIRST),

@@ -72,7 +72,7 @@ fn rank(adapter: &Adapter) -> u8 {
     }
 }
 
-/// The adapters that `CLINKER_DEVICE` names, in its order. One that is named twice is offered twice,
+/// The adapters that `CLINKER_DEVICE` names, in its order. One that is named twice is offered
 /// as two devices that share nothing.
 fn select(adapters: &[Adapter], wishes: &[String], rejections: &mut Vec<String>) -> Vec<Adapter> {
     let mut selected = Vec::new();

@@ -9,7 +9,7 @@ use parking_lot::Mutex;
 
 use super::Engine;
 use crate::geometry::{Extent, Layout, Origin, copy_on_host};
-use crate::stream::{Side, Ticket, Weight};
+use crate::stream::{Recorder, Side, Ticket, Weight};
 use crate::vulkan::{Block, Placement};
 use crate::worker::{COPIERS, PROCESSORS};
 use crate::{Result, trace};
@@ -109,6 +109,7 @@ impl Engine {
         if target.on_host().is_none() && self.write_at_once(source, target, extent) {
             return Ok(());
         }
+        let staged = matches!(source, Side::Host(_)) || matches!(target, Side::Host(_));
         match (source.on_host(), target.on_host()) {
             (Some(source), Some(target)) => share(extent, |pieces, _| {
                 while let Some((origin, piece)) = pieces() {
@@ -117,6 +118,11 @@ impl Engine {
                 }
                 Ok(())
             }),
+            (Some(_), None) | (None, Some(_)) if !staged => {
+                let copy = |recorder: &mut Recorder, _| recorder.copy(source, target, extent);
+                self.transfers
+                    .wait(self.transfers.record(Weight::Light, copy)?)
+            }
             (Some(host), None) => share(extent, |pieces, size| {
                 self.relay(pieces, size, host, target, Direction::ToDevice)
             }),

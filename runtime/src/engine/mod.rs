@@ -128,7 +128,7 @@ extern "C" fn before_exit() {
     for (_, engine) in engines {
         if engine.device.adapter.is_software() {
             // Its threads would go on running code that is being unloaded.
-            let _ = engine.stream.wait(engine.stream.recorded());
+            engine.stream.quiesce();
         }
         engine.vulkan.garbage.stop();
     }

@@ -1,5 +1,5 @@
-//! Makes a launch: the dispatches of one kernel over one range, with its arguments as they were when
-//! it was enqueued. A usual one allocates nothing.
+//! Makes a launch: the dispatches of one kernel over one range, with its arguments as they were
+//! when it was enqueued. A usual one allocates nothing.
 
 mod parameters;
 mod record;

@@ -53,7 +53,7 @@ impl Entry {
         self.executable.compiled.footprint(self.index)
     }
 
-    /// Starts on the code that a first launch will need, if the kernel leaves little doubt about it.
+    /// Starts on the code for a first launch, if the kernel leaves little doubt about it.
     fn anticipate(&self) {
         let signature = self.signature();
         let usual = |parameter: &compiler::Parameter| match parameter.kind {

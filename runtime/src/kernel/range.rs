@@ -125,7 +125,7 @@ impl NdRange {
         beyond()
     }
 
-    /// The global size grown to whole groups, if it needs that and the kernel cannot tell the difference.
+    /// The global size grown to whole groups, if it needs that and the kernel cannot tell.
     /// The surplus work-items then return at once.
     pub(super) fn padded(&self, local: [u32; 3], entry: &Entry) -> Option<[usize; 3]> {
         let local = local.map(|size| size as usize);

@@ -113,8 +113,7 @@ impl Memory {
 
     fn has_device_address(&self) -> bool {
         let mut properties = self.root().0.property_list.chunks_exact(2);
-        properties
-            .any(|pair| pair[0] == u64::from(CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT) && pair[1] != 0)
+        properties.any(|pair| pair[0] == CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT && pair[1] != 0)
     }
 
     /// The buffer's address on each device of its context.

@@ -162,7 +162,8 @@ impl Format {
         let (features, readable, writable) = match kind {
             ImageKind::D1Buffer => (
                 properties.buffer_features,
-                Features::UNIFORM_TEXEL_BUFFER,
+                // Vulkan checks a view against every usage of its buffer.
+                Features::UNIFORM_TEXEL_BUFFER | Features::STORAGE_TEXEL_BUFFER,
                 Features::STORAGE_TEXEL_BUFFER,
             ),
             _ => (

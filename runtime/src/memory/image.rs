@@ -303,7 +303,7 @@ impl Memory {
         })
     }
 
-    /// For an image that kernels use through a stand-in: its pixels, the stand-in, and their extent.
+    /// For an image that kernels use through a stand-in: its pixels, the stand-in, and the extent.
     pub(crate) fn stand_in(&self, engine: &Engine) -> Result<Option<(Side, Side, Extent)>> {
         let Some(shape) = self.shape.as_ref().filter(|_| self.is_in_buffer()) else {
             return Ok(None);

@@ -147,6 +147,12 @@ impl Program {
         Ok(executables)
     }
 
+    /// Whether `clGetKernelArgInfo` answers. Source must have asked for that when it was built.
+    pub fn describes_arguments(&self) -> bool {
+        let asked = |build: &Build| build.options.contains("-cl-kernel-arg-info");
+        !matches!(self.origin, ProgramOrigin::Source(_)) || self.builds.lock().iter().any(asked)
+    }
+
     pub fn kernel_names(&self) -> Result<Vec<String>> {
         let executables = self.executables()?;
         let kernels = executables[0].compiled.kernels().iter();

@@ -70,6 +70,7 @@ impl Queue {
         property_list: Vec<cl_queue_properties>,
     ) -> Result<Arc<Self>> {
         let engine = context.engines[context.index_of(device)?];
+        context.queues.fetch_add(1, Ordering::Relaxed);
         Ok(Arc::new(Self {
             header: Header::default(),
             context,
@@ -103,6 +104,11 @@ impl Queue {
 
     fn is_in_order(&self) -> bool {
         self.properties() & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE == 0
+    }
+
+    /// Whether the application may be running other commands beside this queue's newest.
+    pub(crate) fn has_company(&self) -> bool {
+        self.context.queues.load(Ordering::Relaxed) > 1
     }
 
     pub(crate) fn check_wait_list(&self, events: &[Arc<Event>]) -> Result<()> {
@@ -307,5 +313,11 @@ impl Queue {
         state.poisoned = false;
         state.forgiven = state.held.len();
         self.fault.lock().take()
+    }
+}
+
+impl Drop for Queue {
+    fn drop(&mut self) {
+        self.context.queues.fetch_sub(1, Ordering::Relaxed);
     }
 }

@@ -323,6 +323,16 @@ impl Stream {
         }
     }
 
+    /// Waits until the device has nothing left to do, and touches none of the application's memory.
+    pub fn quiesce(&self) {
+        let ticket = self.recorded();
+        self.flush(ticket);
+        if !self.is_retired(ticket) && self.loss.get().is_none() {
+            // A lost device has nothing left to do either.
+            let _ = self.timeline.wait(ticket, false);
+        }
+    }
+
     /// Has a batch retired as soon as it is finished, even if nobody waits for it.
     pub fn watch(&'static self, ticket: Ticket) {
         if !self.is_retired(ticket) {

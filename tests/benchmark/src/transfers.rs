@@ -3,10 +3,12 @@
 use std::ptr::{null, null_mut};
 
 use cl3::memory::{
-    CL_FLOAT, CL_MAP_READ, CL_MAP_WRITE, CL_MEM_OBJECT_IMAGE2D, CL_MEM_READ_WRITE, CL_RGBA,
+    CL_FLOAT, CL_MAP_READ, CL_MAP_WRITE, CL_MEM_ALLOC_HOST_PTR, CL_MEM_OBJECT_IMAGE2D,
+    CL_MEM_READ_WRITE, CL_RGBA,
 };
 use cl3::types::{cl_image_desc, cl_image_format};
 use clinker_tests::Session;
+use clinker_tests::opencl3::command_queue::CommandQueue;
 use clinker_tests::opencl3::memory::{ClMem, Image};
 
 use crate::bench::{Bench, check_equal, time, words};
@@ -118,6 +120,70 @@ pub fn run(bench: &Bench) {
         }
     }
     other_commands(bench, &raw);
+    bench.row(GROUP, "Write 64 MiB pinned, beside a kernel", || {
+        overlapped(bench)
+    });
+}
+
+/// A kernel on one queue and a write from mapped memory on another, which take about as long.
+fn overlapped(bench: &Bench) -> f64 {
+    const LENGTH: usize = 16 << 20;
+    let (cl, mut other) = (&bench.cl, bench.cl.clone());
+    other.queue = CommandQueue::create_default_with_properties(&cl.context, 0, 0)
+        .expect("a queue")
+        .into();
+    let (raw, mut status) = (Raw::new(&other), 0);
+    let (host, target) = (cl.context.get(), other.uninitialised::<u32>(LENGTH));
+    let pinned = raw
+        .api
+        .clCreateBuffer(
+            host,
+            CL_MEM_ALLOC_HOST_PTR,
+            4 * LENGTH,
+            null_mut(),
+            &mut status,
+        )
+        .expect("clCreateBuffer");
+    let mapped = raw.api.clEnqueueMapBuffer(
+        raw.queue,
+        pinned,
+        1,
+        CL_MAP_WRITE,
+        0,
+        4 * LENGTH,
+        0,
+        null(),
+        null_mut(),
+        &mut status,
+    );
+    let mapped = mapped.filter(|_| status == 0).expect("clEnqueueMapBuffer");
+    // SAFETY: the mapping holds `LENGTH` words until it is unmapped.
+    let source = unsafe { std::slice::from_raw_parts_mut(mapped.cast::<u32>(), LENGTH) };
+    source.copy_from_slice(&words(LENGTH, 4));
+
+    let program = cl.build(
+        "kernel void spin(global uint *a, uint n) {
+        uint x = a[get_global_id(0)];
+        for (uint i = 0; i < n; i++) x = x * x + i;
+        a[get_global_id(0)] = x;
+    }",
+    );
+    let state = cl.zeroed::<u32>(64);
+    let spin = program.kernel("spin").arg(&state).value(400_000);
+    let seconds = time(|| {
+        Raw::new(cl).launch(&spin, 64);
+        cl.queue.flush().expect("clFlush");
+        raw.write(&target, source, false);
+        other.finish();
+        cl.finish();
+    });
+    assert!(target.read() == source, "the data changed on its way");
+    succeeded(
+        raw.api
+            .clEnqueueUnmapMemObject(raw.queue, pinned, mapped, 0, null(), null_mut()),
+    );
+    succeeded(raw.api.clReleaseMemObject(pinned));
+    seconds
 }
 
 fn other_commands(bench: &Bench, raw: &Raw) {

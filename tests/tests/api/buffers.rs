@@ -360,3 +360,27 @@ fn a_mapping_keeps_its_buffer_until_the_unmap_has_run() {
     cl.finish();
     assert!(destroyed.load(Ordering::SeqCst));
 }
+
+#[test]
+fn a_large_mapping_is_a_source_for_another_queue() {
+    let (first, size) = (Session::new(), 5 << 20);
+    let (second, data) = (with_queue(&first, 0), noise(size, 5));
+    let (source, target) = (first.buffer(&data), second.uninitialised::<u8>(size));
+    let pointer = map(&first, source.raw.get(), CL_MAP_READ, 0, size);
+    enqueue!(clEnqueueWriteBuffer(
+        second.queue.get(),
+        target.raw.get(),
+        CL_FALSE,
+        0,
+        size,
+        pointer
+    ))
+    .unwrap();
+    assert!(target.read() == data);
+    enqueue!(clEnqueueUnmapMemObject(
+        first.queue.get(),
+        source.raw.get(),
+        pointer
+    ))
+    .unwrap();
+}

@@ -60,7 +60,9 @@ fn arguments_may_outgrow_the_push_constants() {
     let cl = Session::new();
     let program = cl.build(
         "typedef struct { uint words[1000]; } Large;
-         kernel void copy(Large large, global uint *out) { out[get_global_id(0)] = large.words[get_global_id(0)]; }",
+         kernel void copy(Large large, global uint *out) {
+             out[get_global_id(0)] = large.words[get_global_id(0)];
+         }",
     );
     let outputs = [1_u32, 2].map(|factor| {
         let words: Vec<u32> = (0..1000).map(|index| index * factor).collect();

@@ -260,7 +260,12 @@ impl Graph {
 
 fn run_seeds(seeds: impl Iterator<Item = u64>) {
     let cl = Session::new();
-    let program = cl.build("kernel void mix(global uchar *a, global uchar *b) { size_t i = get_global_id(0); a[i] = a[i] * 3 + b[i]; }");
+    let program = cl.build(
+        "kernel void mix(global uchar *a, global uchar *b) {
+             size_t i = get_global_id(0);
+             a[i] = a[i] * 3 + b[i];
+         }",
+    );
     for seed in seeds {
         let (size, zero) = ([IMAGE_BYTES / 4 + 1, 1, 1], [0_usize; 3]);
         let image = image(

@@ -158,7 +158,8 @@ fn a_program_with_kernels_cannot_be_built_again() {
 #[test]
 fn each_program_has_its_own_variables() {
     let cl = Session::new();
-    let source = "global int next = 5; global int steps; kernel void k(global int *out) { *out = next++ + 100 * steps++; }";
+    let source = "global int next = 5; global int steps;
+        kernel void k(global int *out) { *out = next++ + 100 * steps++; }";
     let (programs, out) = (
         [0; 2].map(|_| cl.build_with(source, "-cl-std=CL3.0")),
         cl.buffer(&[0]),

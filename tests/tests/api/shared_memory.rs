@@ -7,7 +7,8 @@ use crate::raw::*;
 const SUM: &str = "
     typedef struct Node { global struct Node *next; long value; } Node;
     kernel void sum(global Node *first) {
-        for (global Node *node = first->next; node; node = node->next) first->value += node->value++;
+        for (global Node *node = first->next; node; node = node->next)
+            first->value += node->value++;
     }";
 
 #[test]
@@ -111,10 +112,7 @@ fn unified_allocations_are_filled_copied_and_described() {
 #[test]
 fn a_buffer_is_reached_through_its_device_address() {
     let cl = Session::new();
-    let (properties, mut node) = (
-        [CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT.into(), 1_u64, 0],
-        [0_u64, 5],
-    );
+    let (properties, mut node) = ([CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT, 1_u64, 0], [0_u64, 5]);
     let tail = create!(clCreateBufferWithProperties(
         cl.context.get(),
         properties.as_ptr(),

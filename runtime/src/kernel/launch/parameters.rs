@@ -1,4 +1,4 @@
-//! Fills the parameter blocks of a launch's dispatches, but for the fields that only recording knows.
+//! Fills the parameter blocks of a launch's dispatches, but for the late fields.
 
 use clinker_compiler::{ImageKind, Source};
 
