@@ -45,6 +45,16 @@ impl Program {
         })
     }
 
+    /// Does the work that all variants of a kernel share, which [`Self::generate`] otherwise does
+    /// the first time.
+    pub fn prepare(&self, kernel: usize) -> Result<(), Error> {
+        isolated(|| {
+            let entry = self.module.kernels[kernel].entry;
+            self.generator.flattened.get(&self.module, entry);
+            Ok(())
+        })
+    }
+
     /// The text of the IR that [`Self::generate`] makes its code from.
     pub fn lowered_text(&self, kernel: usize, variant: &Variant) -> Result<String, Error> {
         isolated(|| Ok(format!("{}\n", self.lower(kernel, variant).function)))
