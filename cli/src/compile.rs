@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use clap::ValueEnum;
 use clinker_compiler::{
-    ImageFormat, Input, Known, Parameter, ParameterKind, Program, Target, Variant,
+    ImageFormat, Input, Known, Parameter, ParameterKind, Program, Target, Variant, spirv,
 };
 use clinker_opencl_c::{Options, Source, Stage};
 use rspirv::binary::Disassemble;
@@ -91,52 +91,51 @@ fn compile(arguments: &Arguments, output: &mut Vec<u8>) -> Outcome {
         Preset::Minimal => Target::minimal(),
         Preset::Full => Target::full(),
     };
-    let preprocessed;
-    let input = if arguments
+    let is_spirv = arguments
         .file
         .extension()
-        .is_some_and(|extension| extension == "spv")
-    {
-        preprocessed = None;
-        Input::Spirv {
+        .is_some_and(|extension| extension == "spv");
+    let source = Source {
+        name,
+        text: &text,
+        headers: &[],
+    };
+    let (module, text) = match (is_spirv, arguments.emit) {
+        (true, Some(Emit::Preprocessed)) => return Err("SPIR-V is not preprocessed".into()),
+        (true, _) => (spirv::read(&text, &[], &options, stage, &target)?, text),
+        (false, Some(Emit::Preprocessed)) => {
+            let (text, log) = clinker_opencl_c::preprocess(source, &options, &target)?;
+            eprint!("{log}");
+            return Ok(output.write_all(text.as_bytes())?);
+        }
+        (false, _) => {
+            let translation = clinker_opencl_c::compile(source, &options, stage, &target)?;
+            eprint!("{}", translation.log);
+            (translation.module, translation.preprocessed.into_bytes())
+        }
+    };
+    module.verify()?;
+    match (arguments.emit, arguments.unit) {
+        (Some(Emit::Ir), _) => return Ok(write!(output, "{module}")?),
+        (Some(_), true) => return Err("a unit has no code until it is linked".into()),
+        (None, true) => return Ok(()),
+        (_, false) => {}
+    }
+    // Preprocessed text keeps the file's name, for the errors of linking.
+    let input = match is_spirv {
+        true => Input::Spirv {
             il: &text,
             specializations: &[],
-        }
-    } else {
-        // The front end is run apart from the rest, so that its log has the file's name.
-        let source = Source {
-            name,
+        },
+        false => Input::Source {
             text: &text,
             headers: &[],
-        };
-        let (text, log) = match arguments.emit {
-            Some(Emit::Preprocessed) => clinker_opencl_c::preprocess(source, &options, &target)?,
-            _ => clinker_opencl_c::compile(source, &options, stage, &target)
-                .map(|translation| (translation.preprocessed, translation.log))?,
-        };
-        eprint!("{log}");
-        preprocessed = Some(text);
-        Input::Source {
-            text: preprocessed.as_deref().unwrap_or_default().as_bytes(),
-            headers: &[],
-        }
+        },
     };
-    if arguments.emit == Some(Emit::Preprocessed) {
-        return Ok(output.write_all(preprocessed.ok_or("SPIR-V is not preprocessed")?.as_bytes())?);
-    }
-    let translate = if arguments.unit {
-        Program::compile
-    } else {
-        Program::build
-    };
-    let program = translate(input, &arguments.options, &target)?;
-    program.module().verify()?;
-    match arguments.emit {
-        None => Ok(()),
-        Some(Emit::Ir) => Ok(write!(output, "{}", program.module())?),
-        Some(_) if arguments.unit => Err("a unit has no code until it is linked".into()),
-        Some(emit) => print_kernels(&program, emit, arguments, output),
-    }
+    let program = Program::build(input, &arguments.options, &target)?;
+    arguments.emit.map_or(Ok(()), |emit| {
+        print_kernels(&program, emit, arguments, output)
+    })
 }
 
 fn print_kernels(

@@ -87,7 +87,7 @@ pub fn serve(options: &str) {
 }
 
 fn checksum(session: &Session, source: &str, options: &str) -> Outcome {
-    let program = session.try_build(source, &format!("-w {options}"))?;
+    let program = session.try_build(source, &format!("-w -cl-std=CL3.0 {options}"))?;
     let mut random = fastrand::Rng::with_seed(0);
     let input: Vec<u32> = (0..INPUT_WORDS).map(|_| random.u32(..)).collect();
     let (input, output) = (session.buffer(&input), session.zeroed::<u64>(WORK_ITEMS));

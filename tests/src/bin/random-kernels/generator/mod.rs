@@ -17,6 +17,14 @@ pub const INPUT_WORDS: u32 = 64;
 /// More than the largest record of each work-item takes.
 pub const SCRATCH_BYTES: usize = WORK_ITEMS << 16;
 pub const KEEP: &str = "// keep";
+/// From this seed on, programs also have generic pointers, atomics and a large private array.
+const FIRST_WIDER_SEED: u64 = 100_000;
+/// Where there is no generic address space, the oracle is taken to have one flat memory.
+const GENERIC: &str = "#ifdef __opencl_c_generic_address_space
+#define GENERIC(pointer) ((void *)(pointer))
+#else
+#define GENERIC(pointer) ((void *)(size_t)(pointer))
+#endif";
 const TABLE_LENGTH: u32 = 7;
 
 #[derive(Clone)]
@@ -29,6 +37,7 @@ struct Function {
 
 struct Generator {
     random: fastrand::Rng,
+    is_wider: bool,
     lines: Vec<String>,
     records: Vec<Record>,
     functions: Vec<Function>,
@@ -40,9 +49,19 @@ struct Generator {
     placed_labels: u32,
 }
 
+/// The address of an object, for a pointer into `space`.
+fn address_in(space: &str, object: &str) -> String {
+    if space.is_empty() {
+        format!("GENERIC(&{object})")
+    } else {
+        format!("&{object}")
+    }
+}
+
 pub fn generate(seed: u64) -> Vec<String> {
     let mut generator = Generator {
         random: fastrand::Rng::with_seed(seed),
+        is_wider: seed >= FIRST_WIDER_SEED,
         lines: Vec::new(),
         records: Vec::new(),
         functions: Vec::new(),
@@ -70,6 +89,7 @@ impl Generator {
 
     fn program(&mut self) {
         self.line("#define MIX(value) (hash = hash * 31 + (ulong)(value))");
+        self.line(GENERIC);
         for _ in 0..self.random.u32(1..4) {
             self.add_record();
         }
@@ -81,6 +101,15 @@ impl Generator {
             self.function(&shared);
         }
         self.kernel(shared);
+    }
+
+    /// The space for a pointer to an object in `space`. The generic one has no name.
+    fn pointer_space(&mut self, space: &'static str) -> &'static str {
+        if self.is_wider && self.chance(70) {
+            ""
+        } else {
+            space
+        }
     }
 
     fn declare(&mut self, name: String, ty: Type) {
@@ -111,9 +140,11 @@ impl Generator {
                 _,
             ) = self.leaf(0)
             {
+                let declaration = ty.declare(&format!("*p{index}"));
+                let space = self.pointer_space(space);
                 self.line(format!(
-                    "{space} {} = &{text};",
-                    ty.declare(&format!("*p{index}"))
+                    "{space} {declaration} = {};",
+                    address_in(space, &text)
                 ));
                 self.objects
                     .push(Object::new(format!("(*p{index})"), ty, space));
@@ -138,6 +169,7 @@ impl Generator {
         self.objects.clear();
         for index in 0..self.random.u32(1..4) {
             let space = self.pick(&[None, None, Some("private"), Some("local"), Some("global")]);
+            let space = space.map(|space| self.pointer_space(space));
             let ty = if space.is_some() && self.chance(80) {
                 shared.clone()
             } else {
@@ -202,6 +234,18 @@ impl Generator {
             .push(Object::new("shared[lane]", shared.clone(), "local"));
         self.objects
             .push(Object::new("ours[lane]", shared, "global"));
+        if self.is_wider {
+            self.line("local uint totals[4];");
+            self.line(format!(
+                "if (lane < 4) totals[lane] = 0; barrier(CLK_LOCAL_MEM_FENCE); {KEEP}"
+            ));
+            if self.chance(20) {
+                let element = Box::new(Type::Number(self.scalar_type()));
+                let large = Type::Array(element, self.pick(&[100, 5000]));
+                self.line(format!("{} = {{ 1 }};", large.declare("large")));
+                self.objects.push(Object::new("large", large, "private"));
+            }
+        }
         let statements = self.random.u32(4..14);
         self.body(
             6,
@@ -211,6 +255,9 @@ impl Generator {
                 ..Position::default()
             },
         );
+        if self.is_wider {
+            self.line("barrier(CLK_LOCAL_MEM_FENCE); MIX(totals[lane % 4]);");
+        }
         self.line(format!("out[id] = hash; {KEEP}"));
         self.line("}");
     }

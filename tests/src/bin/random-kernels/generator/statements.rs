@@ -2,7 +2,7 @@
 //! work-group arrives. All variables are declared first, so a jump may go anywhere.
 
 use super::types::{Number, Object, Type, UINT};
-use super::{GROUP_SIZE, Generator};
+use super::{GROUP_SIZE, Generator, address_in};
 
 /// How deep statements nest. Each level has a loop counter.
 pub const DEEPEST: u32 = 4;
@@ -40,6 +40,7 @@ impl Generator {
                 56..63 => self.call(),
                 63..70 => self.pointer_statement(),
                 70..75 => self.copy(),
+                75..80 if self.is_wider && !position.may_return => self.atomic(),
                 _ => self.assignment(),
             }
         }
@@ -180,6 +181,13 @@ impl Generator {
         ));
     }
 
+    /// Each total has one operation, so the order of the work-items does not show.
+    fn atomic(&mut self) {
+        let (index, name) = self.pick(&[(0, "add"), (1, "xor"), (2, "max"), (3, "or")]);
+        let value = self.value(UINT, 1);
+        self.line(format!("atomic_{name}(&totals[{index}], {value});"));
+    }
+
     fn assignment(&mut self) {
         let (Object { mut text, .. }, mut ty) = self.leaf(2);
         if ty.lanes > 1 && self.chance(40) {
@@ -231,9 +239,10 @@ impl Generator {
     }
 
     pub fn address(&mut self, ty: &Type, space: &str) -> Option<String> {
-        let object =
-            self.find(|object| object.is_addressable && object.ty == *ty && object.space == space)?;
-        Some(format!("&{}", object.text))
+        let object = self.find(|object| {
+            object.is_addressable && object.ty == *ty && (space.is_empty() || object.space == space)
+        })?;
+        Some(address_in(space, &object.text))
     }
 
     fn pointer_statement(&mut self) {
