@@ -3,7 +3,7 @@
 #family T in floats, N in 1 2 3 4
 T dot(Tn x, Tn y)
 {
-    T sum = 0;
+    T sum;
     LANES(sum = LANE ? mad(x.LANE, y.LANE, sum) : x.LANE * y.LANE);
     return sum;
 }
@@ -15,17 +15,17 @@ T##4 cross(T##4 x, T##4 y) { return (T##4)(cross(x.xyz, y.xyz), (T)0); }
 #family T in float double, N in 1 2 3 4
 T __largest_magnitude(Tn x)
 {
-    T largest = 0;
-    LANES(largest = fmax(largest, fabs(x.LANE)));
+    T largest;
+    LANES(largest = LANE ? fmax(largest, fabs(x.LANE)) : fabs(x.LANE));
     return largest;
 }
 
 // The length, without overflow or underflow on the way.
 T __scaled_length(Tn x)
 {
-    int scale = __square_scale(__largest_magnitude(x));
-    x *= __power_of_two_##T(scale);
-    return __root(dot(x, x)) * __power_of_two_##T(-scale);
+    T largest = __largest_magnitude(x);
+    x *= __square_scale(largest, 1);
+    return __root(dot(x, x)) * __square_scale(largest, -1);
 }
 
 T length(Tn x)
@@ -48,7 +48,7 @@ Tn normalize(Tn x)
     if (isinf(largest))
         x = (Tn)(LANES(isinf(x.LANE) ? copysign((T)1, x.LANE) : 0 * x.LANE));
     else
-        x *= __power_of_two_##T(__square_scale(largest));
+        x *= __square_scale(largest, 1);
 #endif
     T square = dot(x, x);
     return x * (square == 0 ? 1 : rsqrt(square));

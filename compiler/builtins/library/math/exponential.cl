@@ -163,18 +163,17 @@ T F(T x)
 
 #family T in float double
 
-// log(1 + x) + shift * log(2).
+// log(1 + x) + shift * log(2), for finite x > -1.
 T __log1p_shifted(T x, int shift)
 {
-    T sum = 1 + x;
-    int exponent = (I)(as_##U(sum) - as_##U(T_SQRT1_2)) >> T_FRACTION_BITS;
+    int exponent = (I)(as_##U(1 + x) - as_##U(T_SQRT1_2)) >> T_FRACTION_BITS;
     // Scaling x and one separately keeps the bits that their sum has lost.
     U scale = (U)exponent << T_FRACTION_BITS;
     T f = as_##T(as_##U(x) - scale) + mad(as_##T(as_##U((T)4) - scale), (T)0.25f, (T)-1);
-    return __log_specials(sum, mad((T)(exponent + shift), T_LN2, f + __log_tail(f)));
+    return mad((T)(exponent + shift), T_LN2, f + __log_tail(f));
 }
 
-T log1p(T x) { return copysign(__log1p_shifted(x, 0), x); }
+T log1p(T x) { return copysign(__log_specials(1 + x, __log1p_shifted(x, 0)), x); }
 
 T sinh(T x)
 {
@@ -204,14 +203,16 @@ T asinh(T x)
     T magnitude = fabs(x), square = x * x;
     bool huge = magnitude > 0x1p60f;
     T excess = magnitude + __quotient(square, 1 + __root(1 + square));
-    return copysign(__log1p_shifted(huge ? magnitude : excess, (int)huge), x);
+    T result = __log1p_shifted(huge ? magnitude : excess, (int)huge);
+    return isfinite(x) ? copysign(result, x) : x;
 }
 
 T acosh(T x)
 {
     bool huge = x > 0x1p60f;
     T less = x - 1, excess = less + __root(mad(less, less, 2 * less));
-    return x < 1 ? NAN : __log1p_shifted(huge ? x : excess, (int)huge);
+    T result = __log1p_shifted(huge ? x : excess, (int)huge);
+    return x < 1 ? NAN : isfinite(x) ? result : x;
 }
 
 T atanh(T x)

@@ -103,12 +103,13 @@ T cbrt(T x)
     return scaled > 0 & isfinite(scaled) ? copysign(root * factor, x) : x * 0x1p-64f;
 }
 
-// The exponent of a factor that makes it safe to add squares of numbers up to `largest`.
-int __square_scale(T largest)
+// A factor that makes it safe to add squares of numbers up to `largest`, to the power 1 or -1.
+T __square_scale(T largest, int power)
 {
-    bool huge = largest > __power_of_two_##T(T_SQUARE_LIMIT);
-    bool tiny = largest < __power_of_two_##T(-T_SQUARE_LIMIT);
-    return huge ? -T_SQUARE_SHRINK : tiny ? T_SQUARE_GROW : 0;
+    T shrink = __power_of_two_##T(-power * T_SQUARE_SHRINK);
+    T grow = __power_of_two_##T(power * T_SQUARE_GROW);
+    T scale = largest < __power_of_two_##T(-T_SQUARE_LIMIT) ? grow : 1;
+    return largest > __power_of_two_##T(T_SQUARE_LIMIT) ? shrink : scale;
 }
 
 T hypot(T x, T y) { return isinf(x) | isinf(y) ? INFINITY : __scaled_length((T##2)(x, y)); }
