@@ -40,8 +40,8 @@ pub struct Quirks {
     pub drops_added_zero: bool,
     /// An unsigned word of 2³¹ or more is rounded twice on its way to a `float`.
     pub rounds_unsigned_twice: bool,
-    /// The optimiser goes wrong on masked truncations, on bit counts of bytes, and on loop
-    /// variables that alternate between the least and the greatest `int`.
+    /// The optimiser goes wrong on masked truncations, bit counts of bytes, 64-bit products with
+    /// 2³¹, and loop variables that alternate between the least and the greatest `int`.
     pub misfolds_integers: bool,
 }
 

@@ -130,3 +130,11 @@ fn a_loop_with_barriers_is_not_split_on_a_divergent_condition() {
         input[mirror(id)].wrapping_add(2 * step(mirror(id)) + step(id))
     });
 }
+
+#[test]
+fn an_int_times_two_to_the_31_keeps_its_sign() {
+    let body = "long wide = (int)in[id];
+        ulong results[2] = {wide * 0x80000000L, (ulong)wide << 31};
+        out[id] = results[(id + zero) % 2] >> 32;";
+    check("", body, |input, id| (input[id] as i32 >> 1) as u32);
+}

@@ -13,7 +13,7 @@ pub fn avoid(function: &mut Function, target: &Target, parameters: &mut Paramete
         hide_added_zeros(function, parameters);
     }
     if target.quirks.misfolds_integers {
-        hide_counted_bits(function, parameters);
+        hide_operands(function, parameters);
         hide_extreme_starts(function, parameters);
     }
     if target.quirks.limits_loop_iterations {
@@ -41,18 +41,28 @@ fn hide_added_zeros(function: &mut Function, parameters: &mut Parameters) {
     });
 }
 
-/// Builds a copy of a word that the driver knows nothing about.
-fn hidden(builder: &mut Builder, word: Value, parameters: &mut Parameters) -> Value {
+/// Builds a copy of an integer that the driver knows nothing about.
+fn hidden(builder: &mut Builder, value: Value, parameters: &mut Parameters) -> Value {
     let zero = parameters.read(builder, Source::Zero, Type::I32);
-    builder.op(Op::Or, &[word, zero])
+    let zero = builder.resize(zero, builder.type_of(value), false);
+    builder.op(Op::Or, &[value, zero])
 }
 
-/// Keeps the driver from counting the bits of a byte in a register whose others are not zero.
-fn hide_counted_bits(function: &mut Function, parameters: &mut Parameters) {
+/// Keeps the driver from counting the bits of a byte in a register whose others are not zero, and
+/// from taking 2³¹ for an `int` in a widening multiplication.
+fn hide_operands(function: &mut Function, parameters: &mut Parameters) {
     rewrite(function, |builder, _, inst| {
-        let word =
-            (inst.op == Op::CountOnes).then(|| hidden(builder, inst.operands[0], parameters))?;
-        one(builder.op(Op::CountOnes, &[word]))
+        let &last = inst.operands.last()?;
+        match (inst.op, builder.type_of(last), builder.as_constant(last)) {
+            (Op::CountOnes, ..)
+            | (Op::Mul, Type::I64, Some(0x8000_0000))
+            | (Op::Shl, Type::I64, Some(31)) => {
+                let mut operands = inst.operands.clone();
+                *operands.last_mut()? = hidden(builder, last, parameters);
+                Some(builder.push_like(inst, &operands))
+            }
+            _ => None,
+        }
     });
 }
 
