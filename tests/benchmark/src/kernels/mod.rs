@@ -1,6 +1,7 @@
 //! Kernels of many kinds, written plainly, each checked against a computation on the host.
 
 mod algebra;
+mod held_out;
 mod integers;
 mod pictures;
 mod simulation;
@@ -21,6 +22,9 @@ pub fn run(bench: &Bench) {
     ];
     for (name, workload) in tuned.concat() {
         bench.row("Kernels", name, || workload(bench));
+    }
+    for (name, workload) in held_out::WORKLOADS {
+        bench.row("Kernels not tuned on", name, || workload(bench));
     }
 }
 
