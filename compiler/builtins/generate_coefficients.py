@@ -197,11 +197,8 @@ def remez(samples: list[tuple[Real, Real, Real]], terms: int) -> tuple[list[Real
     return best
 
 
-def table(kind: str, name: str, literals: list[str], columns: int) -> Iterator[str]:
-    yield f"    constant {kind} {name}[{len(literals)}] = {{"
-    for start in range(0, len(literals), columns):
-        yield f"        {', '.join(literals[start : start + columns])},"
-    yield "    };"
+def rows(literals: list[str], indent: int) -> list[str]:
+    return [" " * indent + ", ".join(literals[at : at + 3]) for at in range(0, len(literals), 3)]
 
 
 def polynomial(form: Format, fit: Fit) -> Iterator[str]:
@@ -217,21 +214,8 @@ def polynomial(form: Format, fit: Fit) -> Iterator[str]:
     yield ""
     yield f"// {fit.meaning}"
     yield f"// P is within {float(error):.3f} roundings on [{fit.low:g}, {fit.high:g}]."
-    yield f"{form.name} __{fit.name}_polynomial({form.name} x)"
-    yield "{"
-    literals = [form.literal(coefficient) for coefficient in coefficients]
-    if form is DOUBLE:
-        yield "#if !__DBL_NATIVE"
-        yield from table("double", "terms", literals, 3)
-        yield f"    return __horner(x, terms, {terms});"
-        yield "#else"
-    yield f"    {form.name} sum = {literals[0]};"
-    for literal in literals[1:]:
-        yield f"    sum = mad(sum, x, {literal});"
-    yield "    return sum;"
-    if form is DOUBLE:
-        yield "#endif"
-    yield "}"
+    yield f"#define __{form.prefix}_{fit.name.upper()}_TERMS \\"
+    yield ", \\\n".join(rows([form.literal(coefficient) for coefficient in coefficients], 4))
 
 
 def constants(form: Format) -> Iterator[str]:
@@ -273,13 +257,16 @@ def two_over_pi(form: Format) -> Iterator[str]:
     yield "// The bits of 2 / pi, starting with a word for the whole part."
     yield f"{kind} __two_over_pi_{form.name}(uint index)"
     yield "{"
-    yield from table(kind, "words", literals, 4)
+    yield f"    constant {kind} words[] = {{"
+    yield ",\n".join(rows(literals, 8))
+    yield "    };"
     yield "    return words[index];"
     yield "}"
 
 
 def lines() -> Iterator[str]:
     yield "// Written by generate_coefficients.py. Change that script, not this file."
+    yield "// The terms of a polynomial start with the highest power."
     for form in (FLOAT, DOUBLE):
         yield from constants(form)
         yield from two_over_pi(form)

@@ -94,6 +94,7 @@ impl<'a> Scope<'a> {
             text = rest;
             match word {
                 "LANES" | "JOIN" => text = self.write_lanes(word, rest, output),
+                "HORNER" => text = self.write_horner(rest, output),
                 "LANE" if gap.ends_with('.') && self.width() == 1 => drop(output.pop()),
                 "LANE" if gap.ends_with('.') => drop(write!(output, "s{:x}", self.lane)),
                 "LANE" => drop(write!(output, "{}", self.lane)),
@@ -111,15 +112,10 @@ impl<'a> Scope<'a> {
 
     /// Repeats the argument of `LANES(text)` or `JOIN(separator, text)`, and returns what follows.
     fn write_lanes<'t>(&self, form: &str, text: &'t str, output: &mut String) -> &'t str {
-        let mut depth = 0;
-        let end = text.find(|character| {
-            depth += i32::from(character == '(') - i32::from(character == ')');
-            depth == 0
-        });
-        let end = end.expect("parentheses are balanced");
+        let (arguments, rest) = split_arguments(text);
         let (separator, pattern) = match form {
-            "JOIN" => text[1..end].split_once(',').expect("JOIN has a separator"),
-            _ => (",", &text[1..end]),
+            "JOIN" => arguments.split_once(',').expect("JOIN has a separator"),
+            _ => (",", arguments),
         };
         for lane in 0..self.width() {
             if lane > 0 {
@@ -127,7 +123,17 @@ impl<'a> Scope<'a> {
             }
             Self { lane, ..*self }.write(pattern, output);
         }
-        &text[end + 1..]
+        rest
+    }
+
+    /// Writes the polynomial in `x` of `HORNER(terms)`, and returns what follows.
+    fn write_horner<'t>(&self, text: &'t str, output: &mut String) -> &'t str {
+        let (arguments, rest) = split_arguments(text);
+        let mut list = String::new();
+        self.write(arguments, &mut list);
+        let terms = list.split(',').map(String::from);
+        output.extend(terms.reduce(|sum, term| format!("mad({sum}, x, {term})")));
+        rest
     }
 
     fn write_word(&self, word: &str, output: &mut String) {
@@ -185,6 +191,17 @@ impl<'a> Scope<'a> {
             _ => format!("__{limits}_{property}"),
         })
     }
+}
+
+/// Splits `(arguments) rest`.
+fn split_arguments(text: &str) -> (&str, &str) {
+    let mut depth = 0;
+    let end = text.find(|character| {
+        depth += i32::from(character == '(') - i32::from(character == ')');
+        depth == 0
+    });
+    let end = end.expect("parentheses are balanced");
+    (&text[1..end], &text[end + 1..])
 }
 
 fn is_word_character(character: char) -> bool {

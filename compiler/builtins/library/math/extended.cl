@@ -6,14 +6,23 @@
 #define __FLT_ROUNDER 0x1.8p23f
 #define __DBL_ROUNDER 0x1.8p52
 
-// A software operation is hundreds of instructions, so polynomials of software doubles are loops.
-double __horner(double x, constant double *terms, int count)
+#family T in float double, NAME:TERMS in sin:T_SIN_TERMS cos:T_COS_TERMS tan:T_TAN_TERMS \
+    asin:T_ASIN_TERMS atan:T_ATAN_TERMS sinh:T_SINH_TERMS tanh:T_TANH_TERMS exp:T_EXP_TERMS \
+    expm1:T_EXPM1_TERMS log:T_LOG_TERMS extended_log:T_EXTENDED_LOG_TERMS erf:T_ERF_TERMS \
+    log_erfc:T_LOG_ERFC_TERMS erfc:T_ERFC_TERMS gamma:T_GAMMA_TERMS stirling:T_STIRLING_TERMS
+T __##NAME##_polynomial(T x)
 {
-    double sum = terms[0];
+#if T_NATIVE
+    return HORNER(TERMS);
+#else
+    // A software operation is hundreds of instructions, so it should stand only once.
+    constant T terms[] = {TERMS};
+    T sum = terms[0];
     __attribute__((opencl_unroll_hint(1)))
-    for (int index = 1; index < count; index++)
+    for (uint index = 1; index < sizeof terms / sizeof(T); index++)
         sum = mad(sum, x, terms[index]);
     return sum;
+#endif
 }
 
 #family T in float double
