@@ -3,9 +3,9 @@
 
 use std::fmt::{Display, Write};
 
-use crate::limits;
 use crate::source::{Sources, Span};
 use crate::symbol::Symbols;
+use crate::{lexer, limits};
 
 /// Proof that an error is in the log.
 #[derive(Clone, Copy, Debug)]
@@ -26,6 +26,8 @@ pub(crate) struct Context {
     stopped: bool,
     /// Notes follow the fate of the message that they explain.
     notes_shown: bool,
+    /// The `#include` that the last message came through, which need not be shown again.
+    last_includer: Option<u32>,
 }
 
 /// Characters of a source line that are shown on each side of the caret.
@@ -111,6 +113,18 @@ impl Context {
             trail.push((span.offset, expansion.name));
             span = expansion.site;
         }
+        let includer = self.sources.includer(span.offset);
+        if severity != "note" && std::mem::replace(&mut self.last_includer, includer) != includer {
+            let chain: Vec<u32> =
+                std::iter::successors(includer, |&at| self.sources.includer(at)).collect();
+            for position in chain.iter().rev().map(|&at| self.sources.position(at)) {
+                let _ = writeln!(
+                    self.log,
+                    "In file included from {}:{}:",
+                    position.file, position.line
+                );
+            }
+        }
         self.render_at(span.offset, severity, &message.to_string());
         let skipped = TRAIL_REACH..trail.len().saturating_sub(TRAIL_REACH);
         for (index, &(offset, name)) in trail.iter().rev().enumerate() {
@@ -140,11 +154,18 @@ impl Context {
             .chars()
             .map(|c| if c == '\t' { c } else { ' ' })
             .collect();
+        let (_, length) = lexer::classify(&[&after[..shown], b"\n"].concat());
+        let underline = "~".repeat(
+            printable(&after[..length.min(shown)])
+                .chars()
+                .count()
+                .saturating_sub(1),
+        );
         let (file, line, column) = (position.file, position.line, position.column);
         let message = printable(message.as_bytes());
         let _ = writeln!(
             self.log,
-            "{file}:{line}:{column}: {severity}: {message:.MESSAGE_LENGTH$}\n{lead}{tail}\n{indent}^"
+            "{file}:{line}:{column}: {severity}: {message:.MESSAGE_LENGTH$}\n{lead}{tail}\n{indent}^{underline}"
         );
     }
 }

@@ -31,6 +31,8 @@ pub(crate) struct File {
     pub name: Rc<str>,
     pub text: Rc<Vec<u8>>,
     pub start: u32,
+    /// The offset of the `#include` that first named it.
+    includer: Option<u32>,
     line_starts: Vec<u32>,
     /// The `#line` directives, in order.
     renumberings: Vec<Renumbering>,
@@ -68,6 +70,7 @@ impl Sources {
             name: name.into(),
             text: Rc::new(text),
             start,
+            includer: None,
             line_starts,
             renumberings: Vec::new(),
         });
@@ -76,6 +79,19 @@ impl Sources {
 
     pub fn file(&self, id: FileId) -> &File {
         &self.files[id.0 as usize]
+    }
+
+    pub fn note_inclusion(&mut self, id: FileId, directive: u32) {
+        let file = &mut self.files[id.0 as usize];
+        // Only an earlier file counts, so that files which include each other make no cycle.
+        file.includer = file
+            .includer
+            .or(Some(directive).filter(|&at| at < file.start));
+    }
+
+    /// The offset of the `#include` through which the text at `offset` came.
+    pub fn includer(&self, offset: u32) -> Option<u32> {
+        self.files[self.file_and_line(offset).0].includer
     }
 
     /// Records a macro use, and returns the value of `Span::expansion` for its tokens.

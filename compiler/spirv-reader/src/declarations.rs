@@ -9,7 +9,7 @@ use spirv::{AddressingModel, Decoration, ExecutionModel, MemoryModel, Op};
 use crate::binary::{Instruction, Operands};
 use crate::types::{self, Kind, Type};
 use crate::unit::Unit;
-use crate::{EXTENSIONS, INSTRUCTION_SETS, Result, error};
+use crate::{EXTENSIONS, INSTRUCTION_SETS, Result, TOLERATED_EXTENSIONS, error};
 
 #[derive(Default)]
 pub(crate) struct Declarations<'w> {
@@ -211,7 +211,7 @@ impl<'w> Unit<'w> {
         match op {
             Op::Extension => {
                 let (name, _) = operands.string();
-                if !EXTENSIONS.contains(&&*name) {
+                if !EXTENSIONS.contains(&&*name) && !TOLERATED_EXTENSIONS.contains(&&*name) {
                     return Err(error!("the extension '{name}' is not supported"));
                 }
             }

@@ -28,17 +28,11 @@ pub const NEWEST_MINOR_VERSION: u32 = 6;
 /// The extended instruction sets that have a meaning. Debug and non-semantic ones are skipped.
 pub const INSTRUCTION_SETS: &[&str] = &["OpenCL.std"];
 
-/// The extensions that a module may declare.
+/// The extensions that are supported.
 pub const EXTENSIONS: &[&str] = &[
     "SPV_EXT_optnone",
     "SPV_EXT_shader_atomic_float_add",
     "SPV_EXT_shader_atomic_float_min_max",
-    "SPV_INTEL_fp_fast_math_mode",
-    "SPV_INTEL_kernel_attributes",
-    "SPV_INTEL_memory_access_aliasing",
-    "SPV_INTEL_optnone",
-    "SPV_INTEL_subgroups",
-    "SPV_INTEL_unstructured_loop_controls",
     "SPV_KHR_bit_instructions",
     "SPV_KHR_expect_assume",
     "SPV_KHR_integer_dot_product",
@@ -47,6 +41,16 @@ pub const EXTENSIONS: &[&str] = &[
     "SPV_KHR_non_semantic_info",
     "SPV_KHR_subgroup_rotate",
     "SPV_KHR_uniform_group_instructions",
+];
+
+/// Extensions that DPC++ declares, of which we skip the hints and have the common instructions.
+const TOLERATED_EXTENSIONS: &[&str] = &[
+    "SPV_INTEL_fp_fast_math_mode",
+    "SPV_INTEL_kernel_attributes",
+    "SPV_INTEL_memory_access_aliasing",
+    "SPV_INTEL_optnone",
+    "SPV_INTEL_subgroups",
+    "SPV_INTEL_unstructured_loop_controls",
 ];
 
 /// Why a module was refused.
@@ -75,6 +79,7 @@ pub fn capabilities(target: &Target) -> Vec<u32> {
             GroupNonUniform, GroupNonUniformVote, GroupNonUniformBallot, GroupNonUniformArithmetic,
             GroupNonUniformShuffle, GroupNonUniformShuffleRelative, GroupNonUniformClustered,
             GroupNonUniformRotateKHR, AtomicFloat32AddEXT, AtomicFloat32MinMaxEXT,
+            UniformDecoration,
         ]),
         (target.images, &[
             ImageBasic, ImageReadWrite, LiteralSampler, Sampled1D, Image1D, SampledBuffer,

@@ -90,7 +90,9 @@ impl<'a> Parser<'a> {
             if base.ty.is_vector() && (0..length.into()).contains(&position) {
                 return self.swizzle(base, vec![position as u8], span);
             }
-            if position < 0 || position > length.into() {
+            // Code from a macro is often dead for the sizes that it does not suit.
+            let is_written = span.expansion == 0 && index.span.expansion == 0;
+            if is_written && (position < 0 || position > length.into()) {
                 self.context.warning(
                     index.span,
                     format!("index {position} is outside '{}'", base.ty),

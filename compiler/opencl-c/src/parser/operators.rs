@@ -67,6 +67,11 @@ impl<'a> Parser<'a> {
         if let Some(bits) = operands.and_then(|(a, b)| constant::binary(operator, ty, a, b)) {
             return Ok(self.constant(bits, result, span));
         }
+        // A macro's zero is often in code that its value makes dead.
+        let is_zero = right.as_constant() == Some(0) && right.span.expansion == 0;
+        if matches!(operator, Slash | Percent) && ty.is_integer() && is_zero {
+            self.context.warning(span, "division by zero is undefined");
+        }
         let may_contract = self.may_contract && !self.in_library;
         self.node(
             Kind::Binary {

@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 
 use super::Parser;
 use super::attributes::Attributes;
-use crate::ast::{Case, Function, Label, Loop, Node, Statement, Switch};
+use crate::ast::{Case, Function, Kind, Label, Loop, Node, Statement, Switch};
 use crate::constant;
 use crate::diagnostics::Result;
 use crate::source::Span;
@@ -183,6 +183,17 @@ impl<'a> Parser<'a> {
         }
         if !token.is(Punctuator::Semicolon) {
             let value = self.expression()?;
+            let may_be_result = self.peek_ahead(1).is(Punctuator::CloseBrace)
+                && self.peek_ahead(2).is(Punctuator::CloseParen);
+            if matches!(value.kind, Kind::Binary { .. })
+                && !may_be_result
+                && self.is_spelt(value, "==")
+            {
+                self.context.warning(
+                    value.span,
+                    "the result of '==' is unused; use '=' to assign",
+                );
+            }
             output.push(Statement::Expression(self.rvalue(value)?));
         }
         self.expect_semicolon("expression")
@@ -275,8 +286,21 @@ impl<'a> Parser<'a> {
         Ok(constant::widen(ty, bits))
     }
 
+    /// Whether an expression's operator is this one, and is not from a macro.
+    fn is_spelt(&self, value: Node<'a>, operator: &str) -> bool {
+        value.span.expansion == 0 && self.context.sources.is_spelt_at(value.span, operator)
+    }
+
     fn bracketed_condition(&mut self) -> Result<Node<'a>> {
+        let is_doubly_bracketed = self.peek_ahead(1).is(Punctuator::OpenParen);
         let value = self.bracketed(Self::expression)?;
+        if matches!(value.kind, Kind::Assign { .. })
+            && !is_doubly_bracketed
+            && self.is_spelt(value, "=")
+        {
+            let message = "an assignment is used as a condition; use '==', or add brackets";
+            self.context.warning(value.span, message);
+        }
         self.condition(value)
     }
 

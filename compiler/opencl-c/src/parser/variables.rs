@@ -181,6 +181,12 @@ impl<'a> Parser<'a> {
     ) -> Space {
         let ty = declarator.ty;
         let is_lasting = self.function.is_none() || specifiers.storage.is_some();
+        let is_plain_const = ty.qualifiers.is_const && ty.qualifiers.space.is_none();
+        if is_lasting && is_plain_const && ty.ty != Type::Sampler && !self.has_version_2() {
+            let message = "this variable should be 'constant', and is taken to be";
+            self.context.warning(declarator.span, message);
+            return Space::Constant;
+        }
         let space = ty.qualifiers.space.unwrap_or(match is_lasting {
             true if ty.ty == Type::Sampler && ty.qualifiers.is_const => Space::Constant,
             true => Space::Global,

@@ -71,6 +71,9 @@ impl Preprocessor<'_> {
         } else {
             self.bytes_read += self.context.sources.file(header).text.len();
             self.check_source_size(0, directive)?;
+            self.context
+                .sources
+                .note_inclusion(header, directive.offset);
             self.open(header);
             return Ok(());
         };

@@ -18,7 +18,11 @@ impl Preprocessor<'_> {
                 let file = self.open_files.last().map(|file| file.id);
                 self.headers.included_once.extend(file);
             }
-            ["clinker", "preprocessed"] => self.is_preprocessed = true,
+            ["clinker", "preprocessed"] => {
+                self.is_preprocessed = true;
+                // It has been warned about, and without its macros it would draw more warnings.
+                self.context.suppress_warnings = true;
+            }
             [verb @ ("push_macro" | "pop_macro"), "(", quoted, ")"] => {
                 let is_push = verb == "push_macro";
                 let name = quoted.trim_matches('"').to_owned();

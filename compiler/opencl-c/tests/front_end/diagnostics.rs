@@ -1,7 +1,7 @@
 //! Each `diagnostics/NAME.cl` gives the log in `NAME.log`. A first line `// options: ...` sets the
 //! options, and `UPDATE_EXPECT=1` rewrites the logs.
 
-use crate::compile;
+use crate::{compile, compile_with};
 
 #[test]
 fn logs_are_as_recorded() {
@@ -24,6 +24,23 @@ fn logs_are_as_recorded() {
         let log = compile(&text, options).map_or_else(|log| log, |translation| translation.log);
         expect_test::expect_file![path.with_extension("log")].assert_eq(&log);
     }
+}
+
+#[test]
+fn an_error_in_a_header_shows_how_it_was_included() {
+    let headers: [(&str, &[u8]); 2] = [("a.h", b"\n#include \"b.h\""), ("b.h", b"nonsense x;")];
+    let expected = "\
+In file included from test.cl:1:
+In file included from a.h:2:
+b.h:1:1: error: unknown type name 'nonsense'
+nonsense x;
+^~~~~~~~
+1 error generated.
+";
+    assert_eq!(
+        compile_with(b"#include \"a.h\"", &headers, "").unwrap_err(),
+        expected
+    );
 }
 
 #[test]

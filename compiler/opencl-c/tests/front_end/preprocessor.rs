@@ -172,6 +172,15 @@ fn preprocessed_text_compiles_to_the_same_program() {
 }
 
 #[test]
+fn preprocessed_text_draws_no_new_warnings() {
+    let first = compile("int f(int x) { return N ? x / N : 0; }", "-D N=0 -Werror").unwrap();
+    assert_eq!(
+        compile(&first.preprocessed, "-D N=0 -Werror").unwrap().log,
+        ""
+    );
+}
+
+#[test]
 fn source_builds_alike_however_it_was_saved() {
     let program = PROGRAM.replace("?/b", "b");
     let with_comment = |comment: &[u8]| {

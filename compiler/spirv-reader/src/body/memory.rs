@@ -2,10 +2,11 @@
 
 use clinker_ir::{self as ir, Access, Flags, Op as Ir, Space, Values};
 use smallvec::smallvec;
-use spirv::{Decoration, MemoryAccess, Op};
+use spirv::{Decoration, MemoryAccess, MemorySemantics, Op};
 
 use super::{Body, Operation, Value};
 use crate::binary::Operands;
+use crate::library::Sign;
 use crate::types::{Kind, Type, stored};
 use crate::{Result, error};
 
@@ -38,27 +39,25 @@ impl Body<'_, '_> {
             Op::PtrAccessChain | Op::InBoundsPtrAccessChain => self.access_chain(operands, true)?,
             Op::PtrCastToGeneric | Op::GenericCastToPtr => self.scalar(operands, 0)?,
             Op::GenericCastToPtrExplicit => {
-                let pointer = self.scalar(operands, 0)?;
-                let wanted = [Space::Global, Space::Local].iter().take_while(
-                    |&&space| !matches!(ty.kind, Kind::Pointer(found, _) if found == space),
+                let (pointer, (space, _)) =
+                    (self.scalar(operands, 0)?, self.unit.declared.pointee(ty)?);
+                let (is_there, null) = (
+                    self.points_into(pointer, space),
+                    self.builder.constant(ir::Type::Ptr, 0),
                 );
-                let found = self.builder.op(Ir::SpaceOf, &[pointer]);
-                let is_there = self
-                    .builder
-                    .with_constant(Ir::Eq, found, wanted.count() as u64);
-                let null = self.builder.constant(ir::Type::Ptr, 0);
                 self.builder.select(is_there, pointer, null)
             }
             Op::GenericPtrMemSemantics => {
                 let pointer = self.scalar(operands, 0)?;
-                let found = self.builder.op(Ir::SpaceOf, &[pointer]);
-                let is_local = self.builder.with_constant(Ir::Eq, found, 1);
-                let [local, global] = [
-                    spirv::MemorySemantics::WORKGROUP_MEMORY,
-                    spirv::MemorySemantics::CROSS_WORKGROUP_MEMORY,
-                ]
-                .map(|semantics| self.word(semantics.bits().into()));
+                let is_local = self.points_into(pointer, Space::Local);
+                let local = self.word(MemorySemantics::WORKGROUP_MEMORY.bits().into());
+                let global = self.word(MemorySemantics::CROSS_WORKGROUP_MEMORY.bits().into());
                 self.builder.select(is_local, local, global)
+            }
+            Op::SubgroupBlockReadINTEL => {
+                let (places, lane) = (self.block_places(operands, ty)?, ty.lane()?);
+                let load = |(pointer, access)| self.builder.load(pointer, lane, 1, access);
+                return Ok(Some(places.into_iter().flat_map(load).collect()));
             }
             Op::PtrDiff => {
                 let stride = self.pointee_size(operands)?.max(1);
@@ -76,6 +75,41 @@ impl Body<'_, '_> {
             _ => return Ok(None),
         };
         Ok(Some(smallvec![pointer]))
+    }
+
+    fn points_into(&mut self, pointer: ir::Value, space: Space) -> ir::Value {
+        let code = match space {
+            Space::Global => 0,
+            Space::Local => 1,
+            _ => 2,
+        };
+        let found = self.builder.op(Ir::SpaceOf, &[pointer]);
+        self.builder.with_constant(Ir::Eq, found, code)
+    }
+
+    /// Where each lane of a value is in a block that a sub-group shares, lane by lane.
+    fn block_places(&mut self, operands: Operands, ty: &Type) -> Result<Vec<Place>> {
+        let ((block, access), _) = self.place(operands.get(0)?, Operands(&[]))?;
+        let width = u64::from(ty.lane()?.bytes());
+        let own = self.call_library("get_sub_group_local_id", &[], Sign::Unsigned)?[0];
+        let bytes = self.builder.with_constant(Ir::Mul, own, width);
+        let bytes = self.builder.resize(bytes, ir::Type::I64, false);
+        let first = self.builder.op(Ir::Offset, &[block, bytes]);
+        let stride = width * u64::from(self.unit.target.sub_group_size);
+        let place = |index| (self.builder.offset(first, index * stride), access.at(width));
+        Ok((0..ty.lane_count()? as u64).map(place).collect())
+    }
+
+    pub(super) fn write_block(&mut self, operands: Operands) -> Result<()> {
+        let value = self.operand(operands, 1)?;
+        for ((pointer, access), lane) in self
+            .block_places(operands, &value.ty)?
+            .into_iter()
+            .zip(value.lanes)
+        {
+            self.builder.store(pointer, &[lane], access);
+        }
+        Ok(())
     }
 
     fn pointee_size(&mut self, operands: Operands) -> Result<u64> {

@@ -251,6 +251,7 @@ impl<'b, 'w> Body<'b, 'w> {
                 let arguments = self.operands::<2>(operands.from(1))?;
                 self.call_library("wait_group_events", &arguments, Sign::Signed)?;
             }
+            Op::SubgroupBlockWriteINTEL => self.write_block(operands)?,
             Op::ImageWrite => self.write_image(operands)?,
             _ => {
                 let unsupported = |_| error!("the instruction is malformed or not supported");
