@@ -23,6 +23,7 @@ pub(crate) use variants::Variants;
 
 use crate::program::Executable;
 use crate::settings::SETTINGS;
+use crate::worker::PROCESSORS;
 use crate::{Device, Header, Program, Queue, Result, bail, ensure, error};
 
 pub struct Kernel {
@@ -53,7 +54,8 @@ impl Entry {
         self.executable.compiled.footprint(self.index)
     }
 
-    /// Starts on the code for a first launch, if the kernel leaves little doubt about it.
+    /// Starts on the code for a first launch, if the kernel leaves little doubt about it, and
+    /// otherwise on the part that all its variants share.
     fn anticipate(&self) {
         let signature = self.signature();
         let usual = |parameter: &compiler::Parameter| match parameter.kind {
@@ -72,6 +74,9 @@ impl Entry {
                 checked: SETTINGS.checks_accesses(),
                 arguments,
             });
+        } else if self.executable.variants.len() > 1 && *PROCESSORS > 2 {
+            // A lone kernel is about to be launched, and few processors have none to spare.
+            self.in_background(|entry| _ = entry.executable.compiled.prepare(entry.index));
         }
     }
 }

@@ -26,6 +26,9 @@ const MOST_SPECIALIZATIONS: usize = 8;
 const HOT_ON_GPU: u32 = 3;
 const HOT_ON_SOFTWARE: u32 = 32;
 
+/// How much longer an argument must stay the same after it has spoilt a specialisation.
+const DISTRUST: u32 = 16;
+
 const INTEGER_TYPES: [&str; 8] = [
     "char", "uchar", "short", "ushort", "int", "uint", "long", "ulong",
 ];
@@ -49,6 +52,28 @@ struct Streak {
     argument: usize,
     value: u64,
     length: u32,
+    /// The length at which the argument counts as stable. It grows each time that proves wrong.
+    needed: u32,
+}
+
+impl Streak {
+    fn is_stable(&self) -> bool {
+        self.length >= self.needed
+    }
+
+    /// Counts a launch, and tells whether the argument became stable or ceased to be.
+    fn extend(&mut self, value: u64) -> bool {
+        if value == self.value {
+            self.length = self.length.saturating_add(1);
+            return self.length == self.needed;
+        }
+        let was_stable = self.is_stable();
+        if was_stable {
+            self.needed = self.needed.saturating_mul(DISTRUST);
+        }
+        (self.value, self.length) = (value, 1);
+        was_stable || self.is_stable()
+    }
 }
 
 struct Specialization {
@@ -59,15 +84,24 @@ struct Specialization {
 
 impl Launched {
     fn new(entry: &Entry, variant: Variant) -> Self {
+        let software = entry.device().adapter.is_software();
+        let usual = if software {
+            HOT_ON_SOFTWARE
+        } else {
+            HOT_ON_GPU
+        };
+        let needed = SETTINGS.specialize_after.unwrap_or(usual);
         let parameters = entry.signature().parameters.iter().enumerate();
         let integers = parameters.filter(|(_, parameter)| {
-            matches!(parameter.kind, ParameterKind::Value { size: ..=8 })
+            needed > 0
+                && matches!(parameter.kind, ParameterKind::Value { size: ..=8 })
                 && INTEGER_TYPES.contains(&parameter.type_name.as_str())
         });
         let integers = integers.map(|(argument, _)| Streak {
             argument,
             value: 0,
             length: 0,
+            needed,
         });
         Self {
             variant,
@@ -87,36 +121,19 @@ impl Launched {
         suitable.rev().find_map(|it| it.code.get()?.as_ref().ok())
     }
 
-    /// Counts a heavy launch, and starts a specialisation if that made any argument stable.
+    /// Counts a heavy launch, and starts a specialisation if the stable arguments have changed.
     fn observe(&mut self, entry: &Entry, arguments: &Arguments) {
-        let software = entry.device().adapter.is_software();
-        let usual = if software {
-            HOT_ON_SOFTWARE
-        } else {
-            HOT_ON_GPU
-        };
-        let hot = SETTINGS.specialize_after.unwrap_or(usual);
-        let mut ripened = false;
+        let mut changed = false;
         for streak in &mut self.integers {
-            let value = arguments.integer(streak.argument);
-            let earlier = if value == streak.value {
-                streak.length
-            } else {
-                0
-            };
-            (streak.value, streak.length) = (value, earlier.saturating_add(1));
-            ripened |= streak.length == hot;
+            changed |= streak.extend(arguments.integer(streak.argument));
         }
-        if !ripened || self.specializations.len() >= MOST_SPECIALIZATIONS {
+        if !changed || self.specializations.len() >= MOST_SPECIALIZATIONS {
             return;
         }
-        let stable = self.integers.iter().filter(|streak| streak.length >= hot);
+        let stable = self.integers.iter().filter(|streak| streak.is_stable());
         let constants: Vec<_> = stable.map(|it| (it.argument, it.value)).collect();
-        if self
-            .specializations
-            .iter()
-            .any(|it| it.constants == constants)
-        {
+        let known = |it: &Specialization| it.constants == constants;
+        if constants.is_empty() || self.specializations.iter().any(known) {
             return;
         }
         let mut variant = self.variant.clone();
@@ -173,12 +190,17 @@ impl Entry {
     }
 
     fn make_in_background(&self, variant: Variant, promise: Promise) {
-        // Nothing is made for a program that has been released meanwhile.
+        self.in_background(move |entry| {
+            promise.get_or_init(|| Code::new(entry, &variant).map(Arc::new));
+        });
+    }
+
+    /// Runs a job on another thread, unless the program is released or the process exits first.
+    pub(super) fn in_background(&self, job: impl FnOnce(&Self) + Send + 'static) {
         let (executable, index) = (Arc::downgrade(&self.executable), self.index);
         worker::in_background(move || {
             if let Some(executable) = executable.upgrade().filter(|_| !worker::is_exiting()) {
-                let entry = Self { executable, index };
-                promise.get_or_init(|| Code::new(&entry, &variant).map(Arc::new));
+                job(&Self { executable, index });
             }
         });
     }

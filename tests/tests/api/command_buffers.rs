@@ -18,10 +18,7 @@ fn an_update_leaves_an_earlier_enqueue_as_it_was() {
     let (number, copy, gate) = (cl.buffer(&[0]), cl.buffer(&[0]), Event::user(&cl));
     let launch = program.kernel("k").arg(&number).value(1);
     let flags = CL_COMMAND_BUFFER_MUTABLE_KHR | CL_COMMAND_BUFFER_SIMULTANEOUS_USE_KHR;
-    let (queue, properties) = (
-        cl.queue.get(),
-        [CL_COMMAND_BUFFER_FLAGS_KHR as u64, flags, 0],
-    );
+    let (queue, properties) = (cl.queue.get(), [CL_COMMAND_BUFFER_FLAGS_KHR, flags, 0]);
     let buffer = extension!(
         cl,
         c"clCreateCommandBufferKHR"(1, &raw const queue, properties.as_ptr(), NULL)

@@ -15,9 +15,6 @@ use crate::{Result, bail, ensure, error};
 pub(super) const HOST: vk::ExternalMemoryHandleTypeFlags =
     vk::ExternalMemoryHandleTypeFlags::HOST_ALLOCATION_EXT;
 
-/// A multiple of every page size in use.
-const PAGE: usize = 64 << 10;
-
 /// How many device addresses are tried before giving up on finding one that the host has free.
 const ATTEMPTS: usize = 16;
 
@@ -89,15 +86,15 @@ impl Block {
             return Ok(block);
         }
         // Keeping the blocks whose address was taken makes the driver choose another.
-        let size = size.next_multiple_of(PAGE);
+        let size = size.next_multiple_of(page_size());
         let mut collided = Vec::new();
         while collided.len() < ATTEMPTS {
             let (mut storage, memory) = Storage::with_own_pages(device, size, coherent)?;
-            if !storage.reserve_host_range(size) {
+            if !storage.reserve_host_range(memory.map_or(size, |(_, size)| size)) {
                 collided.push(storage);
                 continue;
             }
-            if let Some(memory) = memory {
+            if let Some((memory, _)) = memory {
                 storage.map_at_device_address(memory)?;
             }
             return Ok(Self::unpooled(storage));
@@ -110,16 +107,16 @@ impl Block {
 }
 
 impl Storage {
-    /// Storage that shares no page of addresses with any other. If `coherent`, it is the whole of
-    /// the returned host memory.
+    /// Storage that shares no page of addresses with any other. If `coherent`, it has host
+    /// memory to itself, which is returned with its size.
     fn with_own_pages(
         device: &'static Device,
         size: usize,
         coherent: bool,
-    ) -> Result<(Self, Option<vk::DeviceMemory>)> {
+    ) -> Result<(Self, Option<(vk::DeviceMemory, usize)>)> {
         if !coherent {
-            let mut storage = Self::allocate(device, Placement::Device, size + PAGE)?;
-            let skipped = storage.address.next_multiple_of(PAGE as u64) - storage.address;
+            let mut storage = Self::allocate(device, Placement::Device, size + page_size())?;
+            let skipped = storage.address.next_multiple_of(page_size() as u64) - storage.address;
             storage.address += skipped;
             storage.offset += skipped;
             storage.mapping = None;
@@ -127,7 +124,8 @@ impl Storage {
             return Ok((storage, None));
         }
         let mut owned = Owned::new(device);
-        let (buffer, requirements) = create_buffer(&mut owned, size, false)?;
+        let (buffer, mut requirements) = create_buffer(&mut owned, size, false)?;
+        requirements.size = requirements.size.next_multiple_of(page_size() as u64);
         let memory = allocate_directly(&mut owned, requirements, Default::default())?;
         let storage = Self {
             address: bind(device, buffer, memory, 0)?,
@@ -139,7 +137,7 @@ impl Storage {
             size,
             usage: Usage::default(),
         };
-        Ok((storage, Some(memory)))
+        Ok((storage, Some((memory, requirements.size as usize))))
     }
 
     /// Puts fresh host pages at the device address, unless something is there already.
@@ -178,6 +176,11 @@ impl Storage {
         self.owned.disown_foundation();
         Ok(())
     }
+}
+
+fn page_size() -> usize {
+    // SAFETY: `sysconf` has no preconditions.
+    unsafe { libc::sysconf(libc::_SC_PAGESIZE) as usize }
 }
 
 /// Allocates coherent memory outside the allocator, which can neither import nor place it.
