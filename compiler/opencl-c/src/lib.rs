@@ -32,6 +32,7 @@ use clinker_builtins::{Instance, Library};
 use clinker_ir::{Function, FunctionId, Linkage, Module, Target};
 
 pub use environment::OPENCL_VERSION;
+pub use limits::SWITCH_CASES;
 pub use lower::{cast, image_parameter};
 pub use options::{MacroOption, OptionError, Options, Stage, Standard};
 pub use types::{lane_type, library_space};

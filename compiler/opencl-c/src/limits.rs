@@ -27,3 +27,5 @@ pub(crate) const ERRORS: usize = 20;
 pub(crate) const WARNINGS: usize = 100;
 /// Elements that designators such as `[0 ... 99]` add.
 pub(crate) const REPEATED_INITIALIZERS: u64 = 4_000_000;
+/// Cases in one switch. An instruction of SPIR-V cannot hold many more.
+pub const SWITCH_CASES: usize = 16_000;

@@ -8,6 +8,7 @@ use super::attributes::Attributes;
 use crate::ast::{Case, Function, Kind, Label, Loop, Node, Statement, Switch};
 use crate::constant;
 use crate::diagnostics::Result;
+use crate::limits::SWITCH_CASES;
 use crate::source::Span;
 use crate::symbol::Symbol;
 use crate::token::{Keyword, Punctuator, TokenKind};
@@ -344,6 +345,12 @@ impl<'a> Parser<'a> {
         let state = self.state();
         state.break_target = outer.1;
         let mut open = std::mem::replace(&mut state.switch, outer.0).expect("set above");
+        if open.cases.len() > SWITCH_CASES {
+            return self.fail(
+                selector.span,
+                format!("the switch has more than {SWITCH_CASES} cases"),
+            );
+        }
         open.cases.sort_by_key(|case| case.first);
         for pair in open
             .cases

@@ -42,7 +42,12 @@ fn programs_past_a_limit_are_refused() {
         format!("#define m0 {first}\n{}m59", steps.collect::<String>())
     };
     let typedefs = (1..2000).map(|n| format!("typedef t{} t{n}[1];", n - 1));
+    let labels: String = (0..16_001).map(|value| format!("case {value}:")).collect();
     let cases = [
+        (
+            in_function(format!("switch (x) {{ {labels}; }}")),
+            "more than 16000 cases",
+        ),
         (
             in_function(nest("(", "x", ")", 100_000)),
             "nested more than 1024 deep",

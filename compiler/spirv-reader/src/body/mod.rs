@@ -15,6 +15,7 @@ mod memory;
 use std::rc::Rc;
 
 use clinker_ir::{self as ir, Block, Builder, Edge, Terminator, Unroll, Values};
+use clinker_opencl_c::SWITCH_CASES;
 use rustc_hash::{FxHashMap, FxHashSet};
 use spirv::{FunctionParameterAttribute, LoopControl, Op};
 
@@ -343,6 +344,9 @@ impl<'b, 'w> Body<'b, 'w> {
                     let bits = Operands(&case[..width]).number()? & ty.mask();
                     if !seen.insert(bits) {
                         return Err(error!("case {bits} is there twice"));
+                    }
+                    if cases.len() == SWITCH_CASES {
+                        return Err(error!("the switch has more than {SWITCH_CASES} cases"));
                     }
                     cases.push(bits);
                     edges.push(self.edge(case[width])?);
