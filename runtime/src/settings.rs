@@ -74,6 +74,14 @@ choice! {
     }
 }
 
+choice! {
+    /// What a device without doubles does about them.
+    Doubles {
+        Native = "native",
+        Emulate = "emulate",
+    }
+}
+
 macro_rules! settings {
     ($($(#[$doc:meta])* $variable:literal $field:ident: $type:ty,)+) => {
         /// Every setting, or `None` where the user gave none.
@@ -100,6 +108,8 @@ settings! {
     "CLINKER_DEVICE" devices: List,
     /// The type that every device reports.
     "CLINKER_DEVICE_TYPE" device_type: DeviceType,
+    /// Whether a device without doubles computes them with integers.
+    "CLINKER_FP64" doubles: Doubles,
     /// Vulkan features to do without.
     "CLINKER_HIDE" hidden_features: List,
     /// A preset of hidden features and lowered limits.

@@ -3,6 +3,7 @@
 use clinker_compiler::{FloatSupport, Target};
 
 use super::{Limits, quirks};
+use crate::settings::{Doubles, SETTINGS};
 use crate::vulkan::{Adapter, vk};
 
 fn all(flags: &[vk::Bool32]) -> bool {
@@ -38,7 +39,7 @@ pub(super) fn describe(adapter: &Adapter, limits: &Limits) -> Target {
         float16,
         float32,
         float64,
-        emulate_float64: false,
+        emulate_float64: SETTINGS.doubles == Some(Doubles::Emulate) && !float64.native,
         accurate_exp2: nvidia,
         atomics64: explicit_local_layout
             && all(&[

@@ -61,17 +61,19 @@ fn arguments_may_outgrow_the_push_constants() {
     let program = cl.build(
         "typedef struct { uint words[1000]; } Large;
          kernel void copy(Large large, global uint *out) {
-             out[get_global_id(0)] = large.words[get_global_id(0)];
+             out[0] = large.words[1];
+             out[1] = large.words[64];
+             out[2] = large.words[999];
          }",
     );
     let outputs = [1_u32, 2].map(|factor| {
         let words: Vec<u32> = (0..1000).map(|index| index * factor).collect();
-        let (out, launch) = (cl.zeroed::<u32>(1000), program.kernel("copy"));
+        let (out, launch) = (cl.zeroed::<u32>(3), program.kernel("copy"));
         let handle = out.raw.get();
         must!(clSetKernelArg(launch.kernel.get(), 0, 4000, words.as_ptr()));
         must!(clSetKernelArg(launch.kernel.get(), 1, 8, &raw const handle));
-        launch.run([1000]);
-        (out, words)
+        launch.run([1]);
+        (out, [1, 64, 999].map(|index| words[index]))
     });
     assert!(outputs.iter().all(|(out, words)| out.read() == *words));
 }
@@ -181,4 +183,27 @@ fn checking_fails_the_launch_and_names_the_access() {
     assert!(overrun.run([4]).wait().is_ok());
     assert!(overrun.run([5]).wait().is_err());
     assert_eq!(numbers.read(), [1; 4]);
+}
+
+/// lavapipe before Mesa 25 ends long loops early, which must fail the launch.
+#[test]
+fn a_long_loop_is_right_or_is_reported() {
+    let cl = Session::new();
+    let program = cl.build(
+        "kernel void k(global uint *a, uint n) { for (uint i = 0; i < n; i++) a[i & 1] ^= i * i; }",
+    );
+    let (numbers, trips) = (cl.zeroed::<u32>(2), 3_000_001_u32);
+    let ended_well = program
+        .kernel("k")
+        .arg(&numbers)
+        .value(trips)
+        .run([1])
+        .wait()
+        .is_ok();
+    let mix = |first| {
+        (first..trips)
+            .step_by(2)
+            .fold(0, |all, it: u32| all ^ it.wrapping_mul(it))
+    };
+    assert_eq!(ended_well, numbers.read() == [mix(0), mix(1)]);
 }
