@@ -303,6 +303,8 @@ operations! {
     /// That is a `ptr` for a buffer or local argument, and an `i32` for an image or a sampler (the
     /// latter with the bits of OpenCL C's `CLK_` constants). Bytes past the end are unspecified.
     Argument { index: u32, offset: u32 },
+    /// During lowering: the address of a value argument in constant memory.
+    ArgumentAddress(u32),
     /// After lowering: an `i32` component of a Vulkan input.
     Input(BuiltIn, u32),
     /// After lowering: the `i32` at an offset in the push constants.
@@ -326,7 +328,7 @@ impl Op {
     pub fn results(self, operand: impl Fn(usize) -> Type) -> Option<(Type, usize)> {
         use Op::*;
         Some(match self {
-            Load(_) | Call(_) | Argument { .. } | Join => return None,
+            Load(_) | Call(_) | Argument { .. } | ArgumentAddress(_) | Join => return None,
             _ if self.is_conversion() => return None,
             _ if self.is_comparison() => (Type::Bool, 1),
             Store(_) | StoreNarrow(..) | Atomic(AtomicOp::Store, _) | ImageWrite => (Type::I32, 0),

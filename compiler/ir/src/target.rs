@@ -36,6 +36,8 @@ pub struct Quirks {
     pub counts_skipped_barriers: bool,
     /// Loops end silently once an invocation has made a fixed number of iterations.
     pub limits_loop_iterations: bool,
+    /// Branches and loops that nest 80 deep end the process.
+    pub limits_nesting: bool,
     /// Addition of a constant zero is dropped, which is wrong for -0.
     pub drops_added_zero: bool,
     /// An unsigned word of 2³¹ or more is rounded twice on its way to a `float`.

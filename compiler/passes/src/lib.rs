@@ -9,6 +9,7 @@ mod blocks;
 mod data;
 mod dead_code;
 mod fault;
+mod flatten;
 mod inline;
 mod interface;
 mod link;
@@ -23,9 +24,9 @@ mod variable;
 
 pub use data::ProgramData;
 pub use fault::{FAULT_REPORT_BYTES, describe_fault};
+pub use flatten::Flattened;
 pub use interface::{Binding, Field, ImageFormat, Known, Layout, Source, Usage, Variant};
 pub use link::{Footprint, LinkError, check_executable, link};
 pub use lower::{Job, Lowered, lower};
-pub use optimize::Flattened;
 pub use simplify::fold::fold;
 pub use structure::Construct;

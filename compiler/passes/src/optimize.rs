@@ -1,16 +1,11 @@
-//! The optimisation of whole functions, which depends on no launch.
+//! The optimisation of whole functions.
 
-use std::sync::OnceLock;
-
-use clinker_ir::{Function, FunctionId, Module, Op};
-use cranelift_entity::{EntitySet, PrimaryMap};
+use clinker_ir::{Builder, Function, Terminator};
 
 use crate::blocks::simplify_blocks;
 use crate::dead_code::remove_dead_code;
 use crate::inline::inline;
-use crate::link::callees_first;
 use crate::promote::promote;
-use crate::rewrite::rewrite;
 use crate::simplify::{Globals, simplify};
 
 /// Each round can uncover work for the next, but few programs have any left after this many.
@@ -31,46 +26,6 @@ pub fn optimize(function: &mut Function, globals: &Globals) {
     remove_dead_code(function);
 }
 
-/// The functions of one module with every call inlined, each made when it is first needed.
-pub struct Flattened {
-    functions: PrimaryMap<FunctionId, OnceLock<Function>>,
-}
-
-impl Flattened {
-    pub fn new(module: &Module) -> Self {
-        Self {
-            functions: module.functions.keys().map(|_| OnceLock::new()).collect(),
-        }
-    }
-
-    /// `root` must be fit to run: see [`crate::check_executable`].
-    pub fn get(&self, module: &Module, root: FunctionId) -> &Function {
-        if let Some(function) = self.functions[root].get() {
-            return function;
-        }
-        let order =
-            callees_first(module, root, &mut EntitySet::new()).expect("the module was checked");
-        for id in order {
-            self.functions[id].get_or_init(|| self.flatten(module, id));
-        }
-        self.done(root)
-    }
-
-    fn done(&self, id: FunctionId) -> &Function {
-        self.functions[id].get().expect("callees come first")
-    }
-
-    fn flatten(&self, module: &Module, id: FunctionId) -> Function {
-        let mut function = module.functions[id].clone();
-        rewrite(&mut function, |builder, _, inst| match inst.op {
-            Op::Call(callee) => Some(inline(builder, self.done(callee), &inst.operands)),
-            _ => None,
-        });
-        optimize(&mut function, &module.globals);
-        compact(&function)
-    }
-}
-
 /// A copy without the values, instructions and slots that are no longer in use.
 pub fn compact(function: &Function) -> Function {
     let Function {
@@ -81,9 +36,9 @@ pub fn compact(function: &Function) -> Function {
         ..
     } = function;
     let mut copy = Function::new(name.clone(), *linkage, parameters.clone(), results.clone());
-    let (mut builder, arguments) = clinker_ir::Builder::define(&mut copy);
+    let (mut builder, arguments) = Builder::define(&mut copy);
     let results = inline(&mut builder, function, &arguments);
-    builder.terminate(clinker_ir::Terminator::Return(results));
+    builder.terminate(Terminator::Return(results));
     simplify_blocks(&mut copy);
     copy
 }

@@ -11,27 +11,33 @@ pub fn rewrite(
     mut lower: impl FnMut(&mut Builder, Inst, &InstData) -> Option<Values>,
 ) {
     for block in Flow::new(function).order {
-        let insts = std::mem::take(&mut function.blocks[block].insts);
-        let terminator = std::mem::take(&mut function.blocks[block].terminator);
-        let mut builder = Builder::at(function, block);
-        for inst in insts {
-            builder.resolve_operands(inst);
-            let data = builder.insts[inst].clone();
-            builder.location = data.location;
-            if let Some(results) = lower(&mut builder, inst, &data) {
-                debug_assert_eq!(results.len(), data.results.len());
-                data.results
-                    .into_iter()
-                    .zip(results)
-                    .for_each(|(old, new)| builder.replace(old, new));
-            } else {
-                let current = builder.block;
-                builder.blocks[current].insts.push(inst);
-            }
-        }
-        builder.terminate(terminator);
+        rewrite_block(function, block, &mut lower);
     }
     function.resolve_aliases();
+}
+
+/// As [`rewrite`], for one block. It leaves aliases behind.
+pub fn rewrite_block(
+    function: &mut Function,
+    block: Block,
+    mut lower: impl FnMut(&mut Builder, Inst, &InstData) -> Option<Values>,
+) {
+    let insts = std::mem::take(&mut function.blocks[block].insts);
+    let terminator = std::mem::take(&mut function.blocks[block].terminator);
+    let mut builder = Builder::at(function, block);
+    for inst in insts {
+        builder.resolve_operands(inst);
+        let data = builder.insts[inst].clone();
+        builder.location = data.location;
+        if let Some(results) = lower(&mut builder, inst, &data) {
+            debug_assert_eq!(results.len(), data.results.len());
+            std::iter::zip(data.results, results).for_each(|(old, new)| builder.replace(old, new));
+        } else {
+            let current = builder.block;
+            builder.blocks[current].insts.push(inst);
+        }
+    }
+    builder.terminate(terminator);
 }
 
 /// The replacement for an instruction with one result.

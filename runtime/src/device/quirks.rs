@@ -35,6 +35,11 @@ const FAULTS: &[Fault] = &[
     Fault {
         driver: vk::DriverId::MESA_LLVMPIPE,
         fixed_in: None,
+        quirk: |quirks| &mut quirks.limits_nesting,
+    },
+    Fault {
+        driver: vk::DriverId::MESA_LLVMPIPE,
+        fixed_in: None,
         quirk: |quirks| &mut quirks.counts_skipped_barriers,
     },
     Fault {

@@ -126,3 +126,22 @@ fn a_partly_unrolled_loop_makes_every_trip() {
             .fold(sum, |sum, word| sum.wrapping_add(word << 3))
     });
 }
+
+#[test]
+fn a_chain_of_conditions_can_be_longer_than_drivers_nest() {
+    let arm = |step| match step % 97 {
+        0 => format!(
+            "if (key == {step}) for (uint i = 0; i < lane; i++) {{ if (i == 9) break; out[id] += i; }} else\n"
+        ),
+        _ => format!("if (key == {step}) out[id] = {step}; else\n"),
+    };
+    let body = format!(
+        "uint key = id * 97 / 70; {} out[id] = 7;",
+        (0..280).map(arm).collect::<String>()
+    );
+    check("", &body, |_, id| match id as u32 * 97 / 70 {
+        280.. => 7,
+        key if key % 97 == 0 => (0..(id as u32 % 64).min(9)).sum(),
+        key => key,
+    });
+}

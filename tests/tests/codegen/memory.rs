@@ -82,6 +82,23 @@ fn a_large_struct_argument_overflows_the_push_constants() {
 }
 
 #[test]
+fn a_large_struct_argument_can_be_changed() {
+    let source = "typedef struct { uint words[64]; } Table;
+        kernel void test(global uint *out, Table table) {
+            table.words[get_global_id(0) / 2] += 1;
+            out[get_global_id(0)] = table.words[get_global_id(0) % 3];
+        }";
+    let cl = Session::new();
+    let out = cl.zeroed::<u32>(6);
+    cl.build(source)
+        .kernel("test")
+        .arg(&out)
+        .value([7u32; 64])
+        .run([6]);
+    assert_eq!(out.read(), [8, 7, 7, 7, 7, 8]);
+}
+
+#[test]
 fn the_last_group_to_finish_sees_what_the_others_wrote() {
     const GROUPS: u32 = 512;
     let source = "kernel void test(global uint *partial, global uint *state, uint round) {

@@ -1,7 +1,8 @@
 //! Runs each `NAME.ir` in this folder through the passes, and compares with `NAME.expected`.
 //!
 //! A file's first line says what to show: `; optimize` for its last function once it is flattened,
-//! or `; lower minimal` or `; lower full` for its kernel on that target. Whatever it shows, the
+//! or `; lower minimal`, `; lower full` or `; lower with cut loops` for its kernel on that target.
+//! Whatever it shows, the
 //! text must read back, and the SPIR-V for both targets must satisfy `spirv-val`.
 //! `UPDATE_EXPECT=1` rewrites the expectations.
 
@@ -45,6 +46,11 @@ fn check(path: &Path) -> Result<(), Failed> {
     let shown = match text.lines().next() {
         Some("; optimize") => Flattened::new(&module).get(&module, last).to_string(),
         Some("; lower minimal") => lower(&module, &Target::minimal()).function.to_string(),
+        Some("; lower with cut loops") => {
+            let mut target = Target::full();
+            target.quirks.limits_loop_iterations = true;
+            lower(&module, &target).function.to_string()
+        }
         Some("; lower full") => lower(&module, &Target::full()).function.to_string(),
         _ => return Err("the first line must say what to show".into()),
     };

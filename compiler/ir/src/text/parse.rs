@@ -339,6 +339,8 @@ impl<'a> Parser<'a> {
                 index: self.number()?,
                 offset: self.number()?,
             }
+        } else if self.accept("argument_address") {
+            Op::ArgumentAddress(self.number()?)
         } else if self.accept("input") {
             Op::Input(self.take("an input", BuiltIn::from_name)?, self.number()?)
         } else if self.accept("push_constant") {

@@ -107,6 +107,7 @@ impl Display for Op {
             Op::Query(query) => write!(out, "{query}"),
             Op::Call(callee) => write!(out, "call {callee}"),
             Op::Argument { index, offset } => write!(out, "argument {index} {offset}"),
+            Op::ArgumentAddress(index) => write!(out, "argument_address {index}"),
             Op::Input(input, component) => write!(out, "input {input} {component}"),
             Op::PushConstant(offset) => write!(out, "push_constant {offset}"),
             plain => out.write_str(plain.plain_name().expect("it has no fields")),

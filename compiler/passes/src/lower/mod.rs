@@ -9,6 +9,7 @@ mod anchors;
 mod arenas;
 mod bounds;
 mod images;
+mod in_place;
 mod launch;
 mod merge;
 mod narrow;
@@ -89,6 +90,7 @@ pub fn lower(flattened: &Function, job: Job) -> Lowered {
     }
     let images = images::bind(&mut function, job, &mut layout);
     quirks::avoid(&mut function, job.target, &mut parameters);
+    in_place::read_arguments_in_place(&mut function, job, &parameters);
     spaces::resolve(&mut function, job, &parameters);
     if unroll_partly(&mut function, job.target) {
         clean(&mut function, "unrolling loops partly");

@@ -215,7 +215,7 @@ impl<'a> Graph<'a> {
                 Op::Offset | Op::Select => {
                     pointers(&inst.operands).for_each(|from| self.flow(from, inst.results[0]))
                 }
-                Op::Argument { .. } => {}
+                Op::Argument { .. } | Op::ArgumentAddress(_) => {}
                 _ => self.unknown.extend(pointers(&inst.results)),
             }
         }

@@ -52,28 +52,28 @@ impl Parameters {
     /// Places the fields that are in use, and reads them from push constants and the overflow.
     pub fn lay_out(&self, function: &mut Function, job: Job, layout: &mut Layout) {
         let sized = |source| (size(source, job.kernel).next_multiple_of(4), source);
-        let used: BTreeSet<(u32, Source)> = function
-            .instructions()
-            .filter_map(|inst| match inst.op {
-                Op::Argument { index, .. } => Some(sized(self.source(index))),
-                _ => None,
-            })
-            .collect();
+        let (mut used, mut addressed) = (BTreeSet::new(), BTreeSet::new());
+        for inst in function.instructions() {
+            match inst.op {
+                Op::Argument { index, .. } => used.insert(sized(self.source(index))),
+                Op::ArgumentAddress(index) => addressed.insert(sized(Source::Argument(index))),
+                _ => continue,
+            };
+        }
         // Addresses first, where they are aligned, then by size, so that large structs overflow.
-        let mut used = Vec::from_iter(used);
+        let mut used = Vec::from_iter(used.difference(&addressed).copied());
         used.sort_by_key(|&(size, _)| size != 8);
         let limit = job.target.push_constant_bytes;
-        let overflows = used.iter().map(|field| field.0).sum::<u32>() > limit;
-        for (size, source) in overflows
-            .then(|| sized(Source::Overflow))
-            .into_iter()
-            .chain(used)
-        {
-            layout.fields.push(Field {
-                source,
-                offset: layout.block_bytes,
-            });
-            layout.block_bytes += size;
+        if used.iter().map(|field| field.0).sum::<u32>() > limit || !addressed.is_empty() {
+            used.insert(0, sized(Source::Overflow));
+        }
+        for field @ &(size, source) in used.iter().chain(&addressed) {
+            let mut offset = layout.block_bytes;
+            if addressed.contains(field) {
+                offset = limit + offset.saturating_sub(limit).next_multiple_of(16);
+            }
+            layout.fields.push(Field { source, offset });
+            layout.block_bytes = offset + size;
         }
         layout.push_bytes = layout.block_bytes.min(limit);
 
@@ -83,6 +83,12 @@ impl Parameters {
             .map(|field| (field.source, field.offset))
             .collect();
         rewrite(function, |builder, _, inst| {
+            if let Op::ArgumentAddress(index) = inst.op {
+                return one(overflow_address(
+                    builder,
+                    offsets[&Source::Argument(index)] - limit,
+                ));
+            }
             let Op::Argument { index, offset } = inst.op else {
                 return None;
             };
@@ -104,11 +110,15 @@ fn word(builder: &mut Builder, offset: u32, push_bytes: u32) -> Value {
     let Some(overflow) = offset.checked_sub(push_bytes) else {
         return builder.op(Op::PushConstant(offset), &[]);
     };
-    let halves = [0, 4].map(|offset| builder.op(Op::PushConstant(offset), &[]));
-    let start = builder.push(Op::Join, &halves, [Type::I64])[0];
-    let address = builder.with_constant(Op::Add, start, overflow.into());
+    let address = overflow_address(builder, overflow);
     let pointer = builder.bitcast(address, Type::Ptr);
     builder.load(pointer, Type::I32, 1, Access::new(Space::Constant, 4))[0]
+}
+
+fn overflow_address(builder: &mut Builder, offset: u32) -> Value {
+    let halves = [0, 4].map(|offset| builder.op(Op::PushConstant(offset), &[]));
+    let start = builder.push(Op::Join, &halves, [Type::I64])[0];
+    builder.with_constant(Op::Add, start, offset.into())
 }
 
 fn size(source: Source, kernel: &Kernel) -> u32 {

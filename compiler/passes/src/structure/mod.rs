@@ -38,10 +38,17 @@ pub enum Construct {
 pub type Constructs = SecondaryMap<Block, Option<Construct>>;
 
 pub fn structure(function: &mut Function, target: &Target) -> Constructs {
+    // SPIR-V limits nesting too, and drivers recurse over it.
+    let deepest = if target.quirks.limits_nesting {
+        40
+    } else {
+        256
+    };
+    join_returns(function);
     variables::demote_parameters(function);
     reducible::make_reducible(function);
     let flow = Flow::new(function);
-    let places = Places::new(&flow, &Dominators::new(&flow));
+    let places = Places::new(function, &flow, &Dominators::new(&flow), deepest);
     let mut pass = Structurer {
         next: Variable::new(function, Type::I32),
         function,
@@ -66,6 +73,19 @@ pub fn structure(function: &mut Function, target: &Target) -> Constructs {
     remove_dead_code(function);
     tidy::join_blocks(function, &mut constructs);
     constructs
+}
+
+/// Leads all returns to one if there are many, since a driver may nest the code after each.
+fn join_returns(function: &mut Function) {
+    const MOST_RETURNS: usize = 8;
+    let mut returns = Flow::new(function).order;
+    returns.retain(|&block| function.blocks[block].terminator.edges().is_empty());
+    if returns.len() > MOST_RETURNS {
+        let exit = function.add_block();
+        returns
+            .into_iter()
+            .for_each(|block| Builder::at(function, block).jump(exit, &[]));
+    }
 }
 
 struct Fragment {

@@ -23,8 +23,12 @@ pub fn make_reducible(function: &mut Function) {
     }
     let mut regions = vec![flow.order.iter().copied().collect::<FxHashSet<Block>>()];
     let mut flow = flow;
-    while let Some(region) = regions.pop() {
-        for mut cycle in cycles(&flow, &region) {
+    // One level of nesting at a time: the cycles of a level do not disturb each other.
+    while !regions.is_empty() {
+        for mut cycle in std::mem::take(&mut regions)
+            .iter()
+            .flat_map(|region| cycles(&flow, region))
+        {
             let is_entry = |block: &Block| {
                 flow.predecessors(*block)
                     .iter()
@@ -35,11 +39,11 @@ pub fn make_reducible(function: &mut Function) {
             let start = first_entry(function, &cycle, &entries);
             if entries.len() > 1 {
                 add_dispatcher(function, &flow, &cycle, &entries, start);
-                flow = Flow::new(function);
             }
             cycle.remove(&start);
             regions.push(cycle);
         }
+        flow = Flow::new(function);
     }
 }
 

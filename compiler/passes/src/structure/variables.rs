@@ -14,24 +14,26 @@ pub fn demote_parameters(function: &mut Function) {
     let flow = Flow::new(function);
     let dominators = Dominators::new(&flow);
     let mut variables = SecondaryMap::<Block, Vec<Variable>>::new();
+    // Only one jump is pending at a time, so the blocks below one dominator can share variables.
+    let mut shared = FxHashMap::default();
     for &block in &flow.order[1..] {
+        let dominator = dominators.parent(block).expect("it is not the entry");
         let parameters = std::mem::take(&mut function.blocks[block].parameters);
+        for (index, &parameter) in parameters.iter().enumerate() {
+            let ty = function.type_of(parameter);
+            variables[block].push(*shared.entry((dominator, index, ty)).or_insert_with(|| {
+                let variable = Variable::new(function, ty);
+                variable.forget(&mut Builder::at(function, dominator));
+                variable
+            }));
+        }
         prepend(function, block, |builder| {
-            for parameter in parameters {
-                let ty = builder.type_of(parameter);
-                let variable = Variable::new(builder, ty);
+            for (variable, parameter) in variables[block].iter().zip(parameters) {
                 let value = variable.load(builder);
                 builder.replace(parameter, value);
-                variables[block].push(variable);
+                variable.forget(builder);
             }
         });
-        let mut dominator = Builder::at(
-            function,
-            dominators.parent(block).expect("it is not the entry"),
-        );
-        variables[block]
-            .iter()
-            .for_each(|variable| variable.forget(&mut dominator));
     }
     function.resolve_aliases();
     for block in flow.order {
