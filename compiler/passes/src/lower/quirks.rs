@@ -118,12 +118,14 @@ fn report_cut_loops(function: &mut Function, parameters: &mut Parameters) {
     builder.terminate(Terminator::Branch(more, [again, after.into()]));
 
     builder.block = after;
-    let was_cut = builder.with_constant(Op::Eq, made, 1);
+    // A loop that is cut short leaves its results unset.
+    let was_cut = builder.op(Op::Ne, &[made, trips]);
     builder.branch(was_cut, report, exit);
 
     builder.block = report;
     let status = parameters.read(&mut builder, Source::LoopStatus, Type::Ptr);
-    builder.store(status, &[made], Access::new(Space::Global, 4));
+    let failed = builder.constant(Type::I32, 1);
+    builder.store(status, &[failed], Access::new(Space::Global, 4));
     builder.jump(exit, &[]);
 
     builder.block = exit;
