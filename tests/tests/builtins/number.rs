@@ -115,6 +115,9 @@ impl Float {
 
     /// The types that the device computes with.
     pub fn supported(cl: &Session) -> Vec<Self> {
+        if std::env::var("CLINKER_FP64").is_ok_and(|setting| setting == "emulate") {
+            assert!(cl.has_extension("cl_khr_fp64"));
+        }
         let optional = [(HALF, "cl_khr_fp16"), (DOUBLE, "cl_khr_fp64")].into_iter();
         let present = optional.filter(|(_, extension)| cl.has_extension(extension));
         present.map(|(float, _)| float).chain([FLOAT]).collect()
