@@ -45,10 +45,12 @@ Tn normalize(Tn x)
 {
 #if !RELAXED
     T largest = __largest_magnitude(x);
+    // The largest lane is brought to at least one, so no lane underflows before its result does.
+    int field = min((int)(as_##U(largest) >> T_FRACTION_BITS), 2 * T_BIAS - 1);
     if (isinf(largest))
         x = (Tn)(LANES(isinf(x.LANE) ? copysign((T)1, x.LANE) : 0 * x.LANE));
     else
-        x *= __square_scale(largest, 1);
+        x *= __power_of_two_##T(T_BIAS - field);
 #endif
     T square = dot(x, x);
     return x * (square == 0 ? 1 : rsqrt(square));

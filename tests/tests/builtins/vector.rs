@@ -100,6 +100,7 @@ fn lengths_neither_overflow_nor_underflow() {
             "dot(f, f.wzyx) == -20 && SAME(cross(f.xyz, f.wzy), (float3)(-5, -10, -5))",
             "NEAR((float2)length(f.zw * 1e30f), 5e30f) && NEAR((float2)length(f.zw * 1e-30f), 5e-30f)",
             "NEAR(normalize(f.zw * 1e30f), (float2)(0.6f, -0.8f))",
+            "NEAR(normalize(f.xx * (float2)(0x1p51f, 0x1.8p-70f)), (float2)(1, 0x1.8p-121f))",
             "NEAR(normalize((float2)(-infinity, 5)), (float2)(-1, 0))",
             "SAME(normalize(f * 0), 0) && SAME(fast_normalize(f * 0), 0)",
         ],
@@ -127,7 +128,7 @@ fn relaxed_math_keeps_its_own_bounds() {
         &[
             "fabs(sin(f.x) - 0.84147098f) < 0x1p-11f && fabs(cos(f.y) + 0.41614684f) < 0x1p-11f",
             "NEAR((float2)(exp(f.x), log(f.z)), (float2)(M_E_F, 1.09861229f))",
-            "fabs(pow(f.y, f.z) + 8) < 8e-3f && pow(f.x - 1, f.z) == 0",
+            "fabs(pow(f.y, f.z) + 8) < 8e-3f && pow(f.x - 1, f.x / 2) == 0",
         ],
         "-cl-fast-relaxed-math",
     );

@@ -136,7 +136,7 @@ T __log_tail(T f)
 T __log_specials(T x, T result)
 {
 #if FINITE
-    return result;
+    return __vanishes(x) ? (T)-INFINITY : result;
 #else
     return __vanishes(x) ? (T)-INFINITY : x < 0 ? (T)NAN : x < INFINITY ? result : x;
 #endif
