@@ -1,4 +1,5 @@
 //! The short run of `random-kernels`: the device agrees with the checksums that PoCL gave.
+//! The seeds are those of the first few that lavapipe compiles within a second.
 
 use std::process::Command;
 
