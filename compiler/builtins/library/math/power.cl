@@ -40,7 +40,7 @@ T##2 __extended_log(T x)
 T __power(T x, T y)
 {
 #if T == float && RELAXED
-    return native_powr(fabs(x), y);
+    return exp2(y * log2(fabs(x)));
 #else
     return __exp_shifted(__pair_product(__extended_log(fabs(x)), y), 0);
 #endif
