@@ -63,6 +63,12 @@ pub(super) fn of(adapter: &Adapter) -> Quirks {
     quirks
 }
 
+/// Whether `float` arithmetic keeps denormals though the driver offers no mode for that.
+/// Applications ask before any probe can run.
+pub(super) fn keeps_denormals(adapter: &Adapter) -> bool {
+    adapter.driver == vk::DriverId::MESA_LLVMPIPE && major_version(adapter) < 26
+}
+
 /// lavapipe long gave its version as 0.0.1, so the description comes first.
 fn major_version(adapter: &Adapter) -> u32 {
     let described = adapter.driver_description.strip_prefix("Mesa ");

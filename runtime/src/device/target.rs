@@ -14,7 +14,8 @@ fn all(flags: &[vk::Bool32]) -> bool {
 pub(super) fn describe(adapter: &Adapter, limits: &Limits) -> Target {
     let features = &adapter.features;
     let (atomics, layout) = (&features.atomics64, &features.explicit_layout);
-    let [float16, float32, mut float64] = floats(adapter);
+    let [float16, mut float32, mut float64] = floats(adapter);
+    float32.denormals |= quirks::keeps_denormals(adapter);
     let spirv_minor_version = match adapter.version >= vk::API_VERSION_1_2 {
         true => 5,
         false => 3 + u8::from(adapter.has_spirv_1_4()),
