@@ -99,7 +99,7 @@ pub struct Field {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Binding {
     pub argument: u32,
-    /// A storage image or texel buffer, rather than a sampled image or uniform texel buffer.
+    /// A storage image rather than a sampled one. A texel buffer is always for storage.
     pub storage: bool,
 }
 

@@ -113,8 +113,7 @@ fn binding_types(entry: &Entry, layout: &Layout) -> Result<Vec<vk::DescriptorTyp
         match (is_buffer, binding.storage) {
             (false, false) => vk::DescriptorType::SAMPLED_IMAGE,
             (false, true) => vk::DescriptorType::STORAGE_IMAGE,
-            (true, false) => vk::DescriptorType::UNIFORM_TEXEL_BUFFER,
-            (true, true) => vk::DescriptorType::STORAGE_TEXEL_BUFFER,
+            (true, _) => vk::DescriptorType::STORAGE_TEXEL_BUFFER,
         }
     });
     Ok(types.collect())

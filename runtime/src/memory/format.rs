@@ -162,8 +162,7 @@ impl Format {
         let (features, readable, writable) = match kind {
             ImageKind::D1Buffer => (
                 properties.buffer_features,
-                // Vulkan checks a view against every usage of its buffer.
-                Features::UNIFORM_TEXEL_BUFFER | Features::STORAGE_TEXEL_BUFFER,
+                Features::STORAGE_TEXEL_BUFFER,
                 Features::STORAGE_TEXEL_BUFFER,
             ),
             _ => (
@@ -185,7 +184,9 @@ impl Format {
             Encoding::Packed(_) => false,
         };
         let is_writable = features.contains(writable) && declarable && !is_srgb(self.order);
+        // Texel buffers are read as storage too.
         features.contains(readable)
+            && (declarable || kind != ImageKind::D1Buffer)
             && (is_writable || flags.has(CL_MEM_READ_ONLY))
             && (self.order != CL_DEPTH || matches!(kind, ImageKind::D2 | ImageKind::D2Array))
     }

@@ -269,10 +269,10 @@ fn create_buffer(
 ) -> Result<(vk::Buffer, vk::MemoryRequirements)> {
     use vk::BufferUsageFlags as Use;
     let transfers = Use::TRANSFER_SRC | Use::TRANSFER_DST;
-    let texels = Use::UNIFORM_TEXEL_BUFFER | Use::STORAGE_TEXEL_BUFFER;
+    let storage = Use::STORAGE_BUFFER | Use::STORAGE_TEXEL_BUFFER;
     let mut description = vk::BufferCreateInfo::default()
         .size(size as u64)
-        .usage(transfers | texels | Use::STORAGE_BUFFER | Use::SHADER_DEVICE_ADDRESS);
+        .usage(transfers | storage | Use::SHADER_DEVICE_ADDRESS);
     let mut external = vk::ExternalMemoryBufferCreateInfo::default().handle_types(shared::HOST);
     if for_import {
         description = description.push_next(&mut external);

@@ -119,7 +119,8 @@ pub fn bind(
         layout.arguments[argument as usize].writes |= data.op == Op::ImageWrite;
         let binding = Binding {
             argument,
-            storage: access != ImageAccess::ReadOnly,
+            // SwiftShader has a format that OpenCL requires only for storage texel buffers.
+            storage: access != ImageAccess::ReadOnly || kind == clinker_ir::ImageKind::D1Buffer,
         };
         let index = layout
             .bindings

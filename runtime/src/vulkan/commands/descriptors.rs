@@ -81,7 +81,6 @@ fn create_pool(owned: &mut Owned) -> Result<vk::DescriptorPool> {
     let kinds = [
         vk::DescriptorType::SAMPLED_IMAGE,
         vk::DescriptorType::STORAGE_IMAGE,
-        vk::DescriptorType::UNIFORM_TEXEL_BUFFER,
         vk::DescriptorType::STORAGE_TEXEL_BUFFER,
         vk::DescriptorType::STORAGE_BUFFER,
     ];
