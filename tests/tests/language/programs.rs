@@ -38,6 +38,7 @@ macro_rules! programs {
 
 programs! {
     arithmetic: "",
+    built_ins: "",
     control_flow: "",
     extensions: "",
     generic_space: "-cl-std=CL2.0",

@@ -4,7 +4,9 @@
 use std::io::Write;
 use std::process::{Command, Stdio};
 
+use clinker_tests::opencl3::memory::{CL_MEM_OBJECT_IMAGE2D_ARRAY, CL_RGBA, CL_SIGNED_INT8, Image};
 use clinker_tests::opencl3::program::Program as Raw;
+use clinker_tests::opencl3::types::{cl_image_desc, cl_image_format};
 use clinker_tests::{Program, Session};
 
 use crate::programs;
@@ -66,6 +68,7 @@ fn build(cl: &Session, il: &[u8]) -> Result<Program, String> {
 fn language_programs_pass_after_clang() {
     let cl = Session::new();
     let texts = [
+        include_str!("programs/built_ins.cl"),
         include_str!("programs/control_flow.cl"),
         include_str!("programs/generic_space.cl"),
         include_str!("programs/layouts.cl"),
@@ -80,7 +83,7 @@ fn language_programs_pass_after_clang() {
             passed += 1;
         }
     }
-    assert!(passed >= 10, "only {passed} modules ran");
+    assert!(passed >= 11, "only {passed} modules ran");
 }
 
 #[test]
@@ -98,6 +101,44 @@ fn cases_pass_after_clang() {
         }
     }
     assert!(passed >= 28, "only {passed} modules ran");
+}
+
+const IMAGES: &str = "
+    kernel void fill(write_only image2d_array_t image) {
+        write_imagei(image, (int4)(2, 1, 3, 0), (int4)(-300, -5, 5, 300));
+    }
+    kernel void probe(read_only image2d_array_t image, global int *out) {
+        sampler_t edge = CLK_ADDRESS_CLAMP_TO_EDGE | CLK_FILTER_NEAREST;
+        vstore4(read_imagei(image, edge, (int4)(9, 9, 3, 0)), 0, out);
+        vstore2(get_image_dim(image), 2, out);
+        out[6] = get_image_array_size(image);
+        out[7] = get_image_channel_data_type(image) == CLK_SIGNED_INT8;
+        out[8] = get_image_channel_order(image) == CLK_RGBA;
+    }";
+
+#[test]
+fn images_keep_their_sign_and_shape() {
+    let cl = Session::new();
+    let format = cl_image_format {
+        image_channel_order: CL_RGBA,
+        image_channel_data_type: CL_SIGNED_INT8,
+    };
+    // SAFETY: zeros are a valid description, and the image is made without a host pointer.
+    let image = unsafe {
+        let description = cl_image_desc {
+            image_type: CL_MEM_OBJECT_IMAGE2D_ARRAY,
+            image_width: 3,
+            image_height: 2,
+            image_array_size: 4,
+            ..std::mem::zeroed()
+        };
+        Image::create(&cl.context, 0, &format, &description, std::ptr::null_mut()).unwrap()
+    };
+    let program = build(&cl, &translate(IMAGES, "-O2").unwrap()).unwrap();
+    let output = cl.zeroed::<i32>(9);
+    program.kernel("fill").memory(&image).run([1]);
+    program.kernel("probe").memory(&image).arg(&output).run([1]);
+    assert_eq!(output.read(), [-128, -5, 5, 127, 3, 2, 4, 1, 1]);
 }
 
 const SPECIALIZED: &str = "
