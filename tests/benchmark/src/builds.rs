@@ -1,6 +1,9 @@
 //! The time from new source text to a program, and to its first result.
 
+use std::process::Command;
 use std::time::SystemTime;
+
+use clinker_tests::Session;
 
 use crate::bench::{Bench, median, seconds, time};
 
@@ -28,11 +31,17 @@ pub fn run(bench: &Bench) {
         })
     });
     bench.row(GROUP, "The same, through to its first result", || {
-        let out = cl.zeroed::<u32>(64);
-        time(|| {
-            let (source, number) = new_source();
-            cl.build(&source).kernel("put").arg(&out).run([64]);
-            assert_eq!(out.read(), [number; 64]);
-        })
+        time(|| first_result(cl))
     });
+    bench.row(GROUP, "The same, in a new process", || {
+        let mut command = Command::new(std::env::current_exe().expect("the program has a path"));
+        command.arg("--first-result");
+        time(|| assert!(command.status().is_ok_and(|status| status.success())))
+    });
+}
+
+pub fn first_result(cl: &Session) {
+    let ((source, number), out) = (new_source(), cl.zeroed::<u32>(64));
+    cl.build(&source).kernel("put").arg(&out).run([64]);
+    assert_eq!(out.read(), [number; 64]);
 }

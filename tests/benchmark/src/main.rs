@@ -5,6 +5,7 @@
 
 mod bench;
 mod builds;
+mod chart;
 mod dispatch;
 mod extensions;
 mod kernels;
@@ -25,7 +26,7 @@ use table::Column;
 #[derive(Parser)]
 struct Arguments {
     /// The .icd file of each implementation. Speed-ups are relative to the first.
-    #[arg(required_unless_present = "worker")]
+    #[arg(required_unless_present_any = ["worker", "first_result"])]
     icds: Vec<PathBuf>,
     /// Runs only the rows whose group or name contains one of these.
     #[arg(long)]
@@ -33,6 +34,12 @@ struct Arguments {
     /// Uses sizes that suit a software device.
     #[arg(long)]
     small: bool,
+    /// Also draws the second implementation's main speed-ups, as an SVG file.
+    #[arg(long, value_name = "FILE")]
+    chart: Option<PathBuf>,
+    /// Runs one new kernel, and ends.
+    #[arg(long, hide = true)]
+    first_result: bool,
     /// Measures the first device that the loader finds, in this process.
     #[arg(long, hide = true)]
     worker: bool,
@@ -40,6 +47,10 @@ struct Arguments {
 
 fn main() -> std::io::Result<ExitCode> {
     let arguments = Arguments::parse();
+    if arguments.first_result {
+        builds::first_result(&clinker_tests::Session::new());
+        return Ok(ExitCode::SUCCESS);
+    }
     if arguments.worker {
         let bench = Bench::new(arguments.only, arguments.small);
         builds::run(&bench);
@@ -66,6 +77,13 @@ fn main() -> std::io::Result<ExitCode> {
         ));
     }
     table::print(&columns);
+    if let (Some(path), [baseline, column, ..]) = (&arguments.chart, &columns[..]) {
+        let title = format!(
+            "Speed of {} relative to {}: {}",
+            column.name, baseline.name, baseline.device
+        );
+        std::fs::write(path, chart::draw(&title, &table::summary(baseline, column)))?;
+    }
     Ok(if columns.iter().all(|column| column.is_complete) {
         ExitCode::SUCCESS
     } else {

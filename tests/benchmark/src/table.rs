@@ -1,8 +1,8 @@
 //! Collects the workers' reports into one Markdown table.
 
 pub struct Column {
-    name: String,
-    device: String,
+    pub name: String,
+    pub device: String,
     rows: Vec<Row>,
     /// The worker ended well, and every result was right.
     pub is_complete: bool,
@@ -49,6 +49,19 @@ impl Column {
     fn speed_up(&self, baseline: &Row) -> Option<f64> {
         Some(baseline.seconds? / self.find(baseline)?.seconds?)
     }
+
+    /// The geometric mean, if no row failed.
+    fn mean_speed_up(&self, baseline: &[Row]) -> Option<f64> {
+        let logarithms: Option<f64> = baseline
+            .iter()
+            .map(|row| Some(self.speed_up(row)?.ln()))
+            .sum();
+        Some((logarithms? / baseline.len() as f64).exp())
+    }
+
+    fn groups(&self) -> impl Iterator<Item = &[Row]> {
+        self.rows.chunk_by(|left, right| left.group == right.group)
+    }
 }
 
 fn duration(seconds: f64) -> String {
@@ -71,10 +84,7 @@ pub fn print(columns: &[Column]) {
     for column in columns {
         println!("- {}: {}", column.name, column.device);
     }
-    for group in columns[0]
-        .rows
-        .chunk_by(|left, right| left.group == right.group)
-    {
+    for group in columns[0].groups() {
         println!();
         print_line(
             &group[0].group,
@@ -96,14 +106,29 @@ pub fn print(columns: &[Column]) {
             print_line(&row.name, cells);
         }
         let means = columns.iter().map(|column| {
-            let logarithms: Option<f64> = group
-                .iter()
-                .map(|row| Some(column.speed_up(row)?.ln()))
-                .sum();
-            logarithms.map_or(String::new(), |sum| {
-                format!("{:.2}×", (sum / group.len() as f64).exp())
-            })
+            column
+                .mean_speed_up(group)
+                .map_or(String::new(), |mean| format!("{mean:.2}×"))
         });
         print_line("Geometric mean of the speed-ups", means);
     }
+}
+
+/// The speed-ups of a column: each row of a short group, and the mean of a long one.
+pub fn summary(baseline: &Column, column: &Column) -> Vec<(String, f64)> {
+    const LONGEST_GROUP: usize = 6;
+    let mut bars = Vec::new();
+    for group in baseline.groups() {
+        if group.len() > LONGEST_GROUP {
+            let label = format!("{}: geometric mean of {}", group[0].group, group.len());
+            bars.extend(column.mean_speed_up(group).map(|mean| (label, mean)));
+        } else {
+            bars.extend(
+                group
+                    .iter()
+                    .filter_map(|row| Some((row.name.clone(), column.speed_up(row)?))),
+            );
+        }
+    }
+    bars
 }
