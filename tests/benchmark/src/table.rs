@@ -1,5 +1,8 @@
 //! Collects the workers' reports into one Markdown table.
 
+/// The rows of a group no longer than this are too unlike each other for a mean.
+const SHORT_GROUP: usize = 6;
+
 pub struct Column {
     pub name: String,
     pub device: String,
@@ -46,17 +49,17 @@ impl Column {
             .find(|row| row.group == like.group && row.name == like.name)
     }
 
-    fn speed_up(&self, baseline: &Row) -> Option<f64> {
-        Some(baseline.seconds? / self.find(baseline)?.seconds?)
+    fn speed_up(&self, baseline: &Self, like: &Row) -> Option<f64> {
+        Some(baseline.find(like)?.seconds? / self.find(like)?.seconds?)
     }
 
-    /// The geometric mean, if no row failed.
-    fn mean_speed_up(&self, baseline: &[Row]) -> Option<f64> {
-        let logarithms: Option<f64> = baseline
+    /// The geometric mean, if both have every row.
+    fn mean_speed_up(&self, baseline: &Self, rows: &[Row]) -> Option<f64> {
+        let logarithms: Option<f64> = rows
             .iter()
-            .map(|row| Some(self.speed_up(row)?.ln()))
+            .map(|row| Some(self.speed_up(baseline, row)?.ln()))
             .sum();
-        Some((logarithms? / baseline.len() as f64).exp())
+        Some((logarithms? / rows.len() as f64).exp())
     }
 
     fn groups(&self) -> impl Iterator<Item = &[Row]> {
@@ -79,12 +82,18 @@ fn print_line(label: &str, cells: impl Iterator<Item = String>) {
     println!("| {label:<44} |{cells}");
 }
 
-/// The rows are those of the first column.
+/// The rows are those of the column that has the most.
 pub fn print(columns: &[Column]) {
     for column in columns {
         println!("- {}: {}", column.name, column.device);
     }
-    for group in columns[0].groups() {
+    let baseline = &columns[0];
+    for group in columns
+        .iter()
+        .max_by_key(|column| column.rows.len())
+        .unwrap_or(baseline)
+        .groups()
+    {
         println!();
         print_line(
             &group[0].group,
@@ -93,7 +102,7 @@ pub fn print(columns: &[Column]) {
         print_line("---", columns.iter().map(|_| "---:".to_owned()));
         for row in group {
             let cells = columns.iter().enumerate().map(|(index, column)| {
-                let speed_up = column.speed_up(row).filter(|_| index > 0);
+                let speed_up = column.speed_up(baseline, row).filter(|_| index > 0);
                 match (column.find(row).map(|own| own.seconds), speed_up) {
                     (None, _) => "not run".to_owned(),
                     (Some(None), _) => "failed".to_owned(),
@@ -105,28 +114,32 @@ pub fn print(columns: &[Column]) {
             });
             print_line(&row.name, cells);
         }
-        let means = columns.iter().map(|column| {
-            column
-                .mean_speed_up(group)
-                .map_or(String::new(), |mean| format!("{mean:.2}×"))
-        });
-        print_line("Geometric mean of the speed-ups", means);
+        if group.len() > SHORT_GROUP {
+            let means = columns
+                .iter()
+                .map(|column| column.mean_speed_up(baseline, group));
+            let cells = means.map(|mean| mean.map_or(String::new(), |mean| format!("{mean:.2}×")));
+            print_line("Geometric mean of the speed-ups", cells);
+        }
     }
 }
 
 /// The speed-ups of a column: each row of a short group, and the mean of a long one.
 pub fn summary(baseline: &Column, column: &Column) -> Vec<(String, f64)> {
-    const LONGEST_GROUP: usize = 6;
     let mut bars = Vec::new();
     for group in baseline.groups() {
-        if group.len() > LONGEST_GROUP {
+        if group.len() > SHORT_GROUP {
             let label = format!("{}: geometric mean of {}", group[0].group, group.len());
-            bars.extend(column.mean_speed_up(group).map(|mean| (label, mean)));
+            bars.extend(
+                column
+                    .mean_speed_up(baseline, group)
+                    .map(|mean| (label, mean)),
+            );
         } else {
             bars.extend(
                 group
                     .iter()
-                    .filter_map(|row| Some((row.name.clone(), column.speed_up(row)?))),
+                    .filter_map(|row| Some((row.name.clone(), column.speed_up(baseline, row)?))),
             );
         }
     }
