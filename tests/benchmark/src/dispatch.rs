@@ -3,7 +3,7 @@
 use crate::bench::{Bench, time};
 use crate::raw::Raw;
 
-pub const GROUP: &str = "Dispatch";
+const GROUP: &str = "Dispatch";
 pub const SOURCE: &str = "
 kernel void increment(global uint *numbers) { numbers[get_global_id(0)] += 1; }
 kernel void use_up(global uint *count, global uint *temporary) {
@@ -36,7 +36,7 @@ pub fn run(bench: &Bench) {
             .for_each(|buffer| assert_eq!(buffer.read(), [increments; ITEMS]));
         seconds / launches as f64
     };
-    bench.row(GROUP, "Raw Vulkan: submit and wait", || {
+    bench.row("Raw Vulkan", "Submit and wait", || {
         crate::vulkan::round_trip().expect("Vulkan")
     });
     bench.row(GROUP, "Launch and clFinish", || rounds(1, 1));

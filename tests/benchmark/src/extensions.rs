@@ -7,9 +7,10 @@ use cl3::memory::{CL_MAP_READ, CL_MAP_WRITE, CL_MEM_READ_WRITE};
 use clinker_tests::extension;
 
 use crate::bench::{Bench, median, seconds, time};
-use crate::dispatch::{CHAIN, GROUP, ITEMS, SOURCE};
+use crate::dispatch::{CHAIN, ITEMS, SOURCE};
 use crate::raw::{Raw, succeeded};
 
+const GROUP: &str = "Extensions";
 const BYTES: usize = 4 * ITEMS;
 
 pub fn run(bench: &Bench) {
