@@ -114,6 +114,7 @@ use_clinker() {
     [[ -f $library ]] || fail "$library is missing: run cargo build first"
     # Programs bring loaders of their own, and a folder is what all of those understand.
     export OCL_ICD_VENDORS=$target/$1/vendors/
+    unset OCL_ICD_FILENAMES
     local registration=${OCL_ICD_VENDORS}clinker.icd
     mkdir -p "$OCL_ICD_VENDORS"
     [[ $(cat "$registration" 2>/dev/null) == "$library" ]] || echo "$library" >"$registration"

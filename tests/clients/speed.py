@@ -7,6 +7,7 @@ Every measurement has a process and empty caches of its own, and checks its resu
 import ctypes
 import hashlib
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -122,7 +123,9 @@ def measure(name: str, icd: str) -> float:
     with tempfile.TemporaryDirectory() as home:
         folders = dict.fromkeys(("HOME", "XDG_CACHE_HOME", "XDG_DATA_HOME"), home)
         settings = {**os.environ, **folders, "WORKLOAD": name}
-        settings["OCL_ICD_VENDORS"] = str(Path(icd).resolve())
+        # Every loader understands a folder, and some also load what the second variable names.
+        settings["OCL_ICD_VENDORS"] = f"{Path(shutil.copy(icd, home)).parent}/"
+        settings.pop("OCL_ICD_FILENAMES", None)
         command = [sys.executable, str(Path(__file__).resolve())]
         done = subprocess.run(command, cwd=home, env=settings, stdout=subprocess.PIPE, check=False)
     return float(done.stdout) if done.returncode == 0 else np.nan

@@ -14,6 +14,10 @@ use crate::suite::Test;
 const REDUCTIONS: &[(&str, &[&str])] = &[
     ("allocations", &["single", "1%"]),
     ("bruteforce", &["-[1024]"]),
+    (
+        "c11_atomics",
+        &["-internalIterations", "20", "-maxDeviceThreads", "256"],
+    ),
     ("conversions", &["-[4096]"]),
     ("half", &["-[4096]"]),
     ("thread_dimensions", &["-n", "256", "-b", "16777216"]),
@@ -36,9 +40,9 @@ pub fn run(
         .current_dir(first.program.parent().unwrap_or(output))
         .env("CL_CONFORMANCE_RESULTS_FILENAME", &verdict_path)
         .arg("--wimpy")
+        .args(batch.iter().flat_map(|test| &test.arguments))
         .args(reduction.map_or(&[][..], |(_, arguments)| arguments))
         .args(extra)
-        .args(batch.iter().flat_map(|test| &test.arguments))
         .stdin(Stdio::null())
         .stdout(log.try_clone()?)
         .stderr(log)
