@@ -46,7 +46,7 @@ pub fn run(index: usize) -> Result<()> {
             .context("the loader does not list the device")?,
     );
     let context = Context::from_device(&device)?;
-    let queue = CommandQueue::create_default(&context, 0)?;
+    let queue = CommandQueue::create_default_with_properties(&context, 0, 0)?;
 
     let start = Instant::now();
     let program = Program::create_and_build_from_source(&context, SOURCE, "");

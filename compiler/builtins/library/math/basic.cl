@@ -11,8 +11,18 @@ T F(T x, T y) { return __ir_##OPERATION(x, y); }
 T mad(T x, T y, T z) { return __ir_mul_add(x, y, z); }
 T copysign(T x, T sign) { return as_##T((U)(__magnitude_bits(x) | as_##U(sign) & T_SIGN_BIT)); }
 T fdim(T x, T y) { return x <= y ? (T)0 : x - y; }
-T maxmag(T x, T y) { return fabs(x) > fabs(y) ? x : fabs(y) > fabs(x) ? y : fmax(x, y); }
-T minmag(T x, T y) { return fabs(x) < fabs(y) ? x : fabs(y) < fabs(x) ? y : fmin(x, y); }
+T maxmag(T x, T y) { return __exceeds(x, y) ? x : __exceeds(y, x) ? y : fmax(x, y); }
+T minmag(T x, T y) { return __exceeds(y, x) ? x : __exceeds(x, y) ? y : fmin(x, y); }
+
+// Whether |x| > |y|, also for denormals that a comparison would flush.
+bool __exceeds(T x, T y)
+{
+#if T_DENORMALS
+    return fabs(x) > fabs(y);
+#else
+    return __magnitude_bits(x) > __magnitude_bits(y) & !isnan(x);
+#endif
+}
 
 T nan(U code)
 {
