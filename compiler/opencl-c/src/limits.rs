@@ -8,7 +8,7 @@ pub(crate) const INCLUDE_DEPTH: usize = 200;
 /// `#include` directives obeyed.
 pub(crate) const INCLUDES: usize = 100_000;
 /// Tokens copied while expanding macros.
-pub(crate) const EXPANSION_WORK: usize = 32_000_000;
+pub(crate) const EXPANSION_WORK: usize = 20_000_000;
 /// Macro invocations inside the arguments of one another.
 pub(crate) const MACRO_NESTING: usize = 1024;
 /// Tokens that reach the parser.
