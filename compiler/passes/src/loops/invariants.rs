@@ -28,9 +28,9 @@ impl Loops {
                     ..
                 })
             );
-            if !inst.op.is_pure()
-                && !(is_constant_load && self.home(function, value) == Some(header))
-            {
+            let can_move =
+                inst.op.is_pure() || is_constant_load && self.home(function, value) == Some(header);
+            if !can_move {
                 return false;
             }
             work.extend(&inst.operands);
