@@ -4,7 +4,7 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Once;
 
-use clinker_runtime::{Error, log, panic_text, trace};
+use clinker_runtime::{Error, driver_has_ended, log, panic_text, trace};
 
 use crate::prelude::*;
 
@@ -15,6 +15,11 @@ pub fn guard<T>(
     context: impl FnOnce() -> Option<Arc<Context>>,
     body: impl FnOnce() -> Result<T>,
 ) -> Result<T, cl_int> {
+    if driver_has_ended()
+        && let Some(code) = after_driver_ended(name)
+    {
+        return Err(code);
+    }
     let _span = trace::span("api", name);
     match catch_unwind(AssertUnwindSafe(body)) {
         Ok(Ok(value)) => Ok(value),
@@ -28,6 +33,22 @@ pub fn guard<T>(
             Err(report(name, context(), &failure))
         }
     }
+}
+
+/// What a late exit handler gets for a call that might need the driver. Releasing succeeds, since
+/// the end of the process does that anyway.
+#[cold]
+fn after_driver_ended(name: &str) -> Option<cl_int> {
+    if name.starts_with("clRelease") || name.contains("Free") && !name.contains("Enqueue") {
+        return Some(CL_SUCCESS);
+    }
+    let is_harmless =
+        name.starts_with("clRetain") || name.ends_with("Info") && !name.contains("Event");
+    let failure = error!(
+        CL_OUT_OF_RESOURCES,
+        "the process is exiting, and the Vulkan driver has shut down"
+    );
+    (!is_harmless).then(|| report(name, None, &failure))
 }
 
 /// Tells the log and the context's callback why a call failed, and gives the code.

@@ -40,6 +40,7 @@ pub use command::{Command, Pattern, Place};
 pub use command_buffer::{CommandBuffer, Configuration, MutableCommand};
 pub use context::{Context, ContextOptions};
 pub use device::{Device, Extension, Limits, Platform};
+pub use engine::driver_has_ended;
 pub use error::{Error, Result, panic_text};
 pub use event::{Event, Profile};
 pub use geometry::{Extent, Layout};

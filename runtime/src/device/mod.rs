@@ -3,7 +3,7 @@
 mod extensions;
 mod limits;
 mod probe;
-mod quirks;
+pub(crate) mod quirks;
 mod target;
 
 use std::sync::{LazyLock, OnceLock};

@@ -69,6 +69,11 @@ pub(super) fn keeps_denormals(adapter: &Adapter) -> bool {
     adapter.driver == vk::DriverId::MESA_LLVMPIPE && major_version(adapter) < 26
 }
 
+/// Whether the driver shuts itself down in an exit handler, and crashes if it is called afterwards.
+pub(crate) fn shuts_down_at_exit(adapter: &Adapter) -> bool {
+    adapter.driver == vk::DriverId::NVIDIA_PROPRIETARY
+}
+
 /// lavapipe long gave its version as 0.0.1, so the description comes first.
 fn major_version(adapter: &Adapter) -> u32 {
     let described = adapter.driver_description.strip_prefix("Mesa ");

@@ -4,13 +4,14 @@ mod bulk;
 mod pinned;
 
 use std::ops::Range;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Once};
 
 pub(crate) use bulk::STAGED_BYTES;
 use clinker_compiler::Target;
 use parking_lot::Mutex;
 
-use crate::device::complete_target;
+use crate::device::{complete_target, quirks};
 use crate::geometry::overlap;
 use crate::queue::Executor;
 use crate::stream::{Mover, Role, Stream, Ticket};
@@ -131,5 +132,16 @@ extern "C" fn before_exit() {
             engine.stream.quiesce();
         }
         engine.vulkan.garbage.stop();
+        if quirks::shuts_down_at_exit(&engine.device.adapter) {
+            DRIVER_HAS_ENDED.store(true, Ordering::Relaxed);
+        }
     }
+}
+
+static DRIVER_HAS_ENDED: AtomicBool = AtomicBool::new(false);
+
+/// Whether the process is so far into its exit that a driver must not be called any more.
+#[inline]
+pub fn driver_has_ended() -> bool {
+    DRIVER_HAS_ENDED.load(Ordering::Relaxed)
 }

@@ -18,7 +18,13 @@ static int element(size_t index) {
 }
 
 int main() {
-    std::atexit([] { std::printf("at exit: %d\n", element(3)); });
+    std::atexit([] {
+        try {
+            std::printf("at exit: %d\n", element(3));
+        } catch (const cl::Error &error) {
+            std::printf("at exit: error %d\n", error.err());
+        }
+    });
 
     stride = cl::Device::getDefault().getInfo<CL_DEVICE_MEM_BASE_ADDR_ALIGN>() / 8;
     whole = cl::Buffer(CL_MEM_READ_WRITE, 4 * stride);

@@ -41,10 +41,11 @@ fn opencl_hpp_uses_its_defaults_and_releases_them_at_exit() {
         .output()
         .unwrap();
     assert!(output.status.success(), "{output:?}");
-    assert_eq!(
-        String::from_utf8_lossy(&output.stdout),
-        "0 1 2 3\nat exit: 3\n"
-    );
+    // NVIDIA's driver has shut down by then.
+    let is_nvidia = Session::new().device.vendor_id().unwrap() == 0x10de;
+    let at_exit = if is_nvidia { "error -5" } else { "3" };
+    let expected = format!("0 1 2 3\nat exit: {at_exit}\n");
+    assert_eq!(String::from_utf8_lossy(&output.stdout), expected);
 }
 
 #[test]
