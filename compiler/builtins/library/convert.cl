@@ -67,6 +67,14 @@ bool __rounds_away(int mode, bool negative) { return mode == (negative ? __DOWNW
 float __directed_float(double x, int mode)
 {
     float nearest = (float)x;
+#if !__FLT_DENORMALS
+    // Widening a denormal may flush it, so those are counted out in units of the smallest.
+    if (fabs(x) < FLT_MIN) {
+        double units = fabs(x) * 0x1p149;
+        int bits = __rounds_away(mode, x < 0) ? ceil(units) : units;
+        return as_float(signbit(x) << 31 | bits);
+    }
+#endif
     double found = fabs((double)nearest), wanted = fabs(x);
     int step = __rounds_away(mode, x < 0) ? found < wanted : -(found > wanted);
     return as_float(as_int(nearest) + step);
