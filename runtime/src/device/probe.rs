@@ -51,7 +51,8 @@ pub(crate) fn complete_target(
         support.denormals |= denormals;
     }
     // Hardware that fuses single precision fuses half too; software computes it in single.
-    target.float16.fused = target.float16.native && target.float32.fused && !target.software;
+    target.float16.fused =
+        target.float16.native && target.float32.fused && !device.adapter.is_software();
     Ok(target)
 }
 

@@ -29,9 +29,21 @@ pub(super) fn describe(adapter: &Adapter, limits: &Limits) -> Target {
     // Vulkan promises less than these GPUs do.
     let nvidia = adapter.driver == vk::DriverId::NVIDIA_PROPRIETARY;
     float64.exact_divide |= nvidia;
+    // They round to even unasked, and asking makes every division a slow, exact one.
+    float32.round_to_even &= !nvidia;
+    // The compiler needs these for atomics on local memory that are not of 32-bit integers.
+    let has_other_atomics = explicit_local_layout
+        && all(&[
+            features.narrow_arithmetic.shader_int8,
+            features.core.shader_int16,
+            features.core.shader_int64,
+        ]);
+    float32.atomic_add &= has_other_atomics;
+    float64.atomic_add &= has_other_atomics;
     Target {
         spirv_minor_version,
-        software: adapter.is_software(),
+        // An imitation gets the code of a GPU.
+        software: adapter.is_software() && SETTINGS.imitation.is_none(),
         int8: all(&[features.narrow_arithmetic.shader_int8]),
         int16: all(&[features.core.shader_int16]),
         int64: all(&[features.core.shader_int64]),
@@ -42,9 +54,8 @@ pub(super) fn describe(adapter: &Adapter, limits: &Limits) -> Target {
         float64,
         emulate_float64: SETTINGS.doubles == Some(Doubles::Emulate) && !float64.native,
         accurate_exp2: nvidia,
-        atomics64: explicit_local_layout
+        atomics64: has_other_atomics
             && all(&[
-                features.core.shader_int64,
                 atomics.shader_buffer_int64_atomics,
                 atomics.shader_shared_int64_atomics,
             ]),
