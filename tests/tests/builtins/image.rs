@@ -123,6 +123,22 @@ fn channel_orders_map_memory_to_colour() {
 }
 
 #[test]
+fn packed_channels_are_exact_fractions() {
+    let cl = Session::new();
+    let format = (CL_RGB, CL_UNORM_SHORT_565);
+    let image = image(
+        &cl,
+        CL_MEM_READ_ONLY,
+        format,
+        [1, 1],
+        &[21_u16 << 11 | 63 << 5 | 31],
+    );
+    let [red, rest @ ..] = sample(&cl, &image, "CLK_FILTER_NEAREST", [0.0; 2]);
+    assert!((red - 21.0 / 31.0).abs() < 1e-7, "{red}");
+    assert_eq!(rest, [1.0; 3]);
+}
+
+#[test]
 fn writes_saturate_and_stay_inside() {
     let cl = Session::new();
     let image = image(

@@ -109,8 +109,19 @@ float4 __##DIRECTION##_colour(int image, float4 x)
                     __##DIRECTION##_srgb(x.z), x.w);
 }
 
-// The bits of a colour, brought into the range of the image's type.
 #family
+// Some GPUs widen channels of five and six bits to eight before they normalise them.
+float4 __requantise(int image, float4 x)
+{
+    int type = __channel_type(image);
+    float green = type == CLK_UNORM_SHORT_565 ? 63 : 31;
+    float3 levels = (float3)(31, green, 31), steps = 1 / levels;
+    if (type == CLK_UNORM_SHORT_565 | type == CLK_UNORM_SHORT_555)
+        x.xyz = rint(x.xyz * levels) * steps;
+    return x;
+}
+
+// The bits of a colour, brought into the range of the image's type.
 uint4 __storable(int image, float4 colour)
 {
     int type = __channel_type(image);

@@ -73,7 +73,8 @@ uint4 __texel(int image, int sampler, floatn at, int layer, uint one)
 #family N in 1 2 3, C in int float
 float4 __nearest_channels(int image, int sampler, C##N at, int layer)
 {
-    return __decode_colour(image, as_float4(__texel(image, sampler, at, layer, as_uint(1.0f))));
+    float4 channels = as_float4(__texel(image, sampler, at, layer, as_uint(1.0f)));
+    return __decode_colour(image, __requantise(image, channels));
 }
 
 #family N in 1 2 3
