@@ -96,6 +96,20 @@ fn the_low_bit_of_a_long_picks_the_right_element() {
 }
 
 #[test]
+fn the_low_bit_of_a_long_in_local_memory_is_one_bit() {
+    let body = "local ulong shared[64];
+        uint table[2] = {in[id + 1], in[id + 2]};
+        shared[lane] = in[id];
+        table[(uint)shared[lane] % 2] = 5;
+        out[id] = table[0] + 3 * table[1];";
+    check("", body, |input, id| {
+        let mut table = [input[id + 1], input[id + 2]];
+        table[input[id] as usize % 2] = 5;
+        table[0].wrapping_add(table[1].wrapping_mul(3))
+    });
+}
+
+#[test]
 fn the_bits_of_a_loaded_byte_are_counted_without_its_sign() {
     let body = "out[id] = popcount(((global const uchar *)in)[id]);";
     check("", body, |input, id| {

@@ -48,8 +48,9 @@ fn hidden(builder: &mut Builder, value: Value, parameters: &mut Parameters) -> V
     builder.op(Op::Or, &[value, zero])
 }
 
-/// Keeps the driver from counting the bits of a byte in a register whose others are not zero, and
-/// from taking 2³¹ for an `int` in a widening multiplication.
+/// Keeps the driver from counting the bits of a byte in a register whose others are not zero, from
+/// taking 2³¹ for an `int` in a widening multiplication, and from loading a whole byte of a `long`
+/// for its lowest bit.
 fn hide_operands(function: &mut Function, parameters: &mut Parameters) {
     rewrite(function, |builder, _, inst| {
         let &last = inst.operands.last()?;
@@ -60,6 +61,10 @@ fn hide_operands(function: &mut Function, parameters: &mut Parameters) {
                 let mut operands = inst.operands.clone();
                 *operands.last_mut()? = hidden(builder, last, parameters);
                 Some(builder.push_like(inst, &operands))
+            }
+            (Op::Truncate, Type::I64, _) if matches!(builder.producer(last)?.op, Op::Load(_)) => {
+                let part = builder.push_like(inst, &inst.operands)[0];
+                one(hidden(builder, part, parameters))
             }
             _ => None,
         }
