@@ -69,6 +69,19 @@ fn c11_operations_lose_no_update() {
 }
 
 #[test]
+fn floats_add_up_in_local_memory() {
+    let source = "kernel void contend(global float *sums) {
+        local atomic_float sum;
+        if (get_local_id(0) == 0) atomic_init(&sum, 1.0f);
+        barrier(CLK_LOCAL_MEM_FENCE);
+        atomic_fetch_add(&sum, 0.5f);
+        barrier(CLK_LOCAL_MEM_FENCE);
+        sums[get_group_id(0)] = atomic_load(&sum);
+    }";
+    assert_eq!(run(&Session::new(), source, MODERN, &[0_f32; 8]), [33.0; 8]);
+}
+
+#[test]
 fn wide_operations_exist_exactly_where_they_are_advertised() {
     let cl = Session::new();
     let source = "
