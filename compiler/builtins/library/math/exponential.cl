@@ -46,8 +46,9 @@ T __exp_shifted(T x, int shift)
 T __exp_shifted(T##2 x, int shift)
 {
 #if T == float && ACCURATE_EXP2 && T_FUSED
-    // The correction moves the result by hundreds of ULP, so it must not follow an overflow.
-    T high = x.x - 0x1p-14f, low = x.x - high + x.y;
+    // The correction moves the result by hundreds of ULP, so it must not follow an overflow or an
+    // underflow.
+    T high = x.x + (x.x < -80.0f ? 0x1p-14f : -0x1p-14f), low = x.x - high + x.y;
     return __exp_shifted(high, shift) * (fabs(high) < T_EXP_LIMIT ? 1 + low : 1);
 #else
     int exponent;
