@@ -127,7 +127,8 @@ pub fn print(columns: &[Column]) {
 /// The speed-ups of a column: each row of a short group, and the mean of a long one.
 pub fn summary(baseline: &Column, column: &Column) -> Vec<(String, f64)> {
     let mut bars = Vec::new();
-    for group in baseline.groups() {
+    // A group of one is a floor that no implementation has a part in.
+    for group in baseline.groups().filter(|group| group.len() > 1) {
         if group.len() > SHORT_GROUP {
             let label = format!("{}: geometric mean of {}", group[0].group, group.len());
             bars.extend(
