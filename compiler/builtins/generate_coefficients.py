@@ -11,7 +11,7 @@ from itertools import count, groupby
 from pathlib import Path
 from typing import Any
 
-import mpmath as mp  # type: ignore[import-untyped]
+import mpmath as mp
 
 mp.mp.dps = 70
 
