@@ -99,8 +99,7 @@ T atomic_fetch_##F##_explicit(volatile SPACE atomic_##T *object, T value, int or
 #family T in float double, SPACE in shared_spaces, F in add min max if VERSION >= 200
 T atomic_fetch_##F##_explicit(volatile SPACE atomic_##T *object, T value, int order, int scope)
 {
-    // Local memory that has atomics is an array of words, unless the device can view it as floats.
-#if F == add && T_ATOMIC_ADD && SPACE == global || F == add && T_ATOMIC_ADD && LOCAL_VIEWS
+#if F == add && T_ATOMIC_ADD
     return __ir_atomic_fadd((volatile SPACE T *)object, value, order, scope);
 #else
     volatile SPACE U *bits = (volatile SPACE U *)object;

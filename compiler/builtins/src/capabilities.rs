@@ -121,7 +121,6 @@ impl Library {
             "FP64" => target.has_double(),
             "IMAGES" => target.images,
             "ATOMICS64" => target.atomics64,
-            "LOCAL_VIEWS" => target.explicit_local_layout,
             "DOT_PRODUCT" => target.integer_dot_product,
             "ACCURATE_EXP2" => target.accurate_exp2,
             "RELAXED" => options.relaxed_math,
