@@ -4,6 +4,7 @@
 //! Outcomes are appended to `OUTPUT/results.txt` as they come, and a later run with the same
 //! folder goes on from there. The log of each test that did not pass stays beside it.
 
+mod images;
 mod process;
 mod results;
 mod suite;
@@ -48,6 +49,9 @@ struct Arguments {
     /// Run again the tests that failed, crashed or ran out of time
     #[arg(long)]
     retry: bool,
+    /// Run the image suites on a sample of formats, and on small images where that is quicker
+    #[arg(long)]
+    sample_images: bool,
     /// More arguments for each test program
     #[arg(last = true)]
     extra: Vec<String>,
@@ -65,9 +69,13 @@ fn main() -> ExitCode {
 
 fn run(arguments: &Arguments) -> io::Result<bool> {
     let expected = arguments.expect.as_deref().map(Results::read).transpose()?;
-    let tests = suite::find(&arguments.binaries, &arguments.selection)?;
+    let mut tests = suite::find(&arguments.binaries, &arguments.selection)?;
     if tests.is_empty() {
         return Err(io::Error::other("no test matches"));
+    }
+    if arguments.sample_images {
+        let suites = tests.chunk_by(|one, other| one.suite == other.suite);
+        tests = suites.flat_map(images::sample).collect();
     }
     fs::create_dir_all(&arguments.output)?;
     let journal = arguments.output.join("results.txt");
@@ -77,14 +85,14 @@ fn run(arguments: &Arguments) -> io::Result<bool> {
         .open(&journal)?;
 
     let earlier = Results::read(&journal)?;
-    let is_due = |test: &&Test| match earlier.outcome(&test.name) {
+    let is_due = |test: &&Test| match earlier.outcome(&test.label()) {
         Outcome::NotRun => true,
         outcome => arguments.retry && !outcome.is_good(),
     };
     let due: Vec<&Test> = tests.iter().filter(is_due).collect();
-    let suites = due.chunk_by(|one, other| one.suite == other.suite);
-    let queue: VecDeque<_> = suites
-        .flat_map(|suite| suite.chunks(arguments.batch.get()))
+    let groups = due.chunk_by(|one, other| one.can_run_with(other));
+    let queue: VecDeque<_> = groups
+        .flat_map(|group| group.chunks(arguments.batch.get()))
         .collect();
     let queue = Mutex::new(queue);
     let start = Instant::now();
@@ -102,7 +110,7 @@ fn run(arguments: &Arguments) -> io::Result<bool> {
             for (alone, outcome) in batch.chunks(1).zip(outcomes) {
                 if outcome.is_good() || batch.len() == 1 {
                     let time = start.elapsed() / batch.len() as u32;
-                    results::append(&file, &alone[0].name, outcome, time)?;
+                    results::append(&file, &alone[0].label(), outcome, time)?;
                 } else {
                     queue.lock().expect("a worker panicked").push_back(alone);
                 }

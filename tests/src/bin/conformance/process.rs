@@ -10,19 +10,6 @@ use std::time::{Duration, Instant};
 use crate::results::Outcome;
 use crate::suite::Test;
 
-/// What shortens a suite beyond `--wimpy`.
-const REDUCTIONS: &[(&str, &[&str])] = &[
-    ("allocations", &["single", "1%"]),
-    ("bruteforce", &["-[1024]"]),
-    (
-        "c11_atomics",
-        &["-internalIterations", "20", "-maxDeviceThreads", "256"],
-    ),
-    ("conversions", &["-[4096]"]),
-    ("half", &["-[4096]"]),
-    ("thread_dimensions", &["-n", "256", "-b", "16777216"]),
-];
-
 /// The outcome of each test. The log stays in `output` if the one test of a batch was not good.
 pub fn run(
     batch: &[&Test],
@@ -31,17 +18,16 @@ pub fn run(
     limit: Duration,
 ) -> io::Result<Vec<Outcome>> {
     let first = batch[0];
-    let stem = path::absolute(output)?.join(first.name.replace('/', "."));
+    let stem = path::absolute(output)?.join(first.label().replace('/', "."));
     let [log_path, verdict_path] = ["log", "json"].map(|ending| stem.with_added_extension(ending));
     let log = File::create(&log_path)?;
     File::create(&verdict_path)?;
-    let reduction = REDUCTIONS.iter().find(|(suite, _)| *suite == first.suite);
     let child = Command::new(&first.program)
         .current_dir(first.program.parent().unwrap_or(output))
         .env("CL_CONFORMANCE_RESULTS_FILENAME", &verdict_path)
         .arg("--wimpy")
-        .args(batch.iter().flat_map(|test| &test.arguments))
-        .args(reduction.map_or(&[][..], |(_, arguments)| arguments))
+        .args(batch.iter().flat_map(|test| &test.selectors))
+        .args(&first.options)
         .args(extra)
         .stdin(Stdio::null())
         .stdout(log.try_clone()?)
@@ -76,7 +62,7 @@ fn wait(mut child: Child, limit: Duration) -> io::Result<Option<ExitStatus>> {
 
 /// A test passes only if the program's JSON file says so, and the program then ends in order.
 fn judge(test: &Test, status: Option<ExitStatus>, verdicts: &str) -> Outcome {
-    let key = match test.arguments.as_slice() {
+    let key = match test.selectors.as_slice() {
         [name] => name,
         _ => &test.suite,
     };

@@ -71,22 +71,28 @@ impl Results {
     }
 
     /// Prints the counts for each suite and the surprises, and returns whether there were none.
+    /// A test in parts counts once, with the worst of their outcomes.
     pub fn report(&self, tests: &[Test], expected: Option<&Self>) -> bool {
         let mut counts: BTreeMap<&str, [usize; WORDS.len()]> = BTreeMap::new();
         let mut total = [0; WORDS.len()];
         let mut success = true;
+        let mut outcomes = BTreeMap::new();
         for test in tests {
-            let outcome = self.outcome(&test.name);
-            counts.entry(&test.suite).or_default()[outcome as usize] += 1;
+            let worst = outcomes.entry((&test.suite, &test.name));
+            let worst = worst.or_insert(Outcome::Pass);
+            *worst = self.outcome(&test.label()).max(*worst);
+        }
+        for ((suite, name), outcome) in outcomes {
+            counts.entry(suite).or_default()[outcome as usize] += 1;
             total[outcome as usize] += 1;
-            let wanted = expected.map_or(Outcome::NotRun, |results| results.outcome(&test.name));
+            let wanted = expected.map_or(Outcome::NotRun, |results| results.outcome(name));
             let acceptable = match wanted {
                 Outcome::NotRun => outcome.is_good(),
                 _ => outcome == wanted || outcome == Outcome::Pass,
             };
             success &= acceptable;
             if !acceptable && outcome != Outcome::NotRun {
-                println!("unexpected: {} {}", test.name, outcome.word());
+                println!("unexpected: {name} {}", outcome.word());
             }
         }
         println!(

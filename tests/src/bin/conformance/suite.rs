@@ -8,13 +8,43 @@ const CONVERTED_TYPES: [&str; 11] = [
     "uchar", "char", "ushort", "short", "uint", "int", "ulong", "long", "half", "float", "double",
 ];
 
+/// What shortens a suite beyond `--wimpy`.
+const REDUCTIONS: &[(&str, &[&str])] = &[
+    ("allocations", &["single", "1%"]),
+    ("bruteforce", &["-[1024]"]),
+    (
+        "c11_atomics",
+        &["-internalIterations", "20", "-maxDeviceThreads", "256"],
+    ),
+    ("conversions", &["-[4096]"]),
+    ("half", &["-[4096]"]),
+    ("thread_dimensions", &["-n", "256", "-b", "16777216"]),
+];
+
+/// A test, or a part of one.
+#[derive(Clone)]
 pub struct Test {
     pub suite: String,
     /// The suite and the test, with a slash between them.
     pub name: String,
+    /// Empty for a whole test; otherwise a slash and the part's name.
+    pub part: String,
     pub program: PathBuf,
     /// What selects the test on the program's command line.
-    pub arguments: Vec<String>,
+    pub selectors: Vec<String>,
+    /// The arguments that hold for all tests of a process.
+    pub options: Vec<String>,
+}
+
+impl Test {
+    /// What files of results call it.
+    pub fn label(&self) -> String {
+        format!("{}{}", self.name, self.part)
+    }
+
+    pub fn can_run_with(&self, other: &Self) -> bool {
+        self.suite == other.suite && self.options == other.options
+    }
 }
 
 /// The selected tests, suite by suite in the order of the selection.
@@ -39,15 +69,18 @@ pub fn find(folder: &Path, selection: &[String]) -> io::Result<Vec<Test>> {
             let Some(suite) = suite.filter(|suite| matches(suite_pattern, suite)) else {
                 continue;
             };
-            for (test, arguments) in list(suite, program)? {
+            let reductions = REDUCTIONS.iter().filter(|(name, _)| *name == suite);
+            let options = reductions.flat_map(|(_, options)| *options);
+            for (test, selectors) in list(suite, program)? {
                 let name = format!("{suite}/{test}");
                 if matches(test_pattern, &test) && tests.iter().all(|known| known.name != name) {
-                    let (suite, program) = (suite.into(), program.clone());
                     tests.push(Test {
-                        suite,
+                        suite: suite.into(),
                         name,
-                        program,
-                        arguments,
+                        part: String::new(),
+                        program: program.clone(),
+                        selectors,
+                        options: options.clone().map(ToString::to_string).collect(),
                     });
                 }
             }
