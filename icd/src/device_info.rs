@@ -242,7 +242,8 @@ fn size(device: &Device, query: cl_device_info) -> Option<usize> {
         CL_DEVICE_PLATFORM => platform::handle().0,
         CL_DEVICE_MAX_WORK_GROUP_SIZE => limits.work_group_size,
         CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE => preferred_multiple(device),
-        CL_DEVICE_IMAGE2D_MAX_WIDTH | CL_DEVICE_IMAGE2D_MAX_HEIGHT => limits.image_side,
+        CL_DEVICE_IMAGE2D_MAX_WIDTH => limits.image_width,
+        CL_DEVICE_IMAGE2D_MAX_HEIGHT => limits.image_height,
         CL_DEVICE_IMAGE3D_MAX_WIDTH
         | CL_DEVICE_IMAGE3D_MAX_HEIGHT
         | CL_DEVICE_IMAGE3D_MAX_DEPTH => limits.image_3d_side,

@@ -12,8 +12,9 @@ pub struct Limits {
     pub work_item_sizes: [usize; 3],
     /// The most work-groups of one dispatch, along each axis.
     pub(crate) group_counts: [u32; 3],
-    /// The width of 1D images, and the width and height of 2D ones.
-    pub image_side: usize,
+    /// The width of 1D and 2D images.
+    pub image_width: usize,
+    pub image_height: usize,
     pub image_3d_side: usize,
     pub image_layers: usize,
     pub image_buffer_pixels: usize,
@@ -48,6 +49,7 @@ impl Limits {
             8
         };
         let work_group_size = vulkan.max_compute_work_group_invocations.min(1024) as usize;
+        let side = (vulkan.max_image_dimension1_d).min(vulkan.max_image_dimension2_d) as usize;
         Self {
             compute_units: adapter.compute_units.unwrap_or(usual_units),
             global_memory,
@@ -57,9 +59,8 @@ impl Limits {
             work_item_sizes: (vulkan.max_compute_work_group_size)
                 .map(|size| work_group_size.min(size as usize)),
             group_counts: vulkan.max_compute_work_group_count,
-            image_side: vulkan
-                .max_image_dimension1_d
-                .min(vulkan.max_image_dimension2_d) as usize,
+            image_width: side,
+            image_height: image_height(side, allocation as usize),
             image_3d_side: vulkan.max_image_dimension3_d as usize,
             image_layers: vulkan.max_image_array_layers as usize,
             image_buffer_pixels: u64::from(vulkan.max_texel_buffer_elements).min(allocation / 16)
@@ -72,10 +73,33 @@ impl Limits {
     /// Whether the limits reach the full profile's minima.
     pub fn are_full_profile(&self) -> bool {
         self.local_memory >= 32 << 10
-            && self.image_side >= 8192
+            && self.image_height >= 8192
             && self.image_3d_side >= 2048
             && self.image_layers >= 2048
             && self.read_images >= 128
             && self.write_images >= 8
+    }
+}
+
+/// Programs expect the largest 2D image to exist with four bytes to a pixel. Rows are given up for
+/// that, but none that the specification requires.
+fn image_height(side: usize, allocation: usize) -> usize {
+    const REQUIRED: usize = 16_384;
+    // Drivers pad an image to whole tiles.
+    const TILE_ROWS: usize = 256;
+    let rows = allocation / (4 * side) / TILE_ROWS * TILE_ROWS;
+    rows.max(REQUIRED).min(side)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_largest_image_fits_an_allocation_unless_the_specification_demands_more() {
+        assert_eq!(image_height(32_768, 4093 << 20), 32_512);
+        assert_eq!(image_height(32_768, 4 << 30), 32_768);
+        assert_eq!(image_height(16_384, 1023 << 20), 16_384);
+        assert_eq!(image_height(4096, 32 << 20), 4096);
     }
 }

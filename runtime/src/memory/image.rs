@@ -82,13 +82,14 @@ impl ImageShape {
     /// Checks that a device can have such an image.
     pub fn check(&self, device: &Device, flags: MemoryFlags) -> Result<()> {
         let limits = &device.limits;
-        let (side, layers) = (limits.image_side, limits.image_layers);
+        let (width, height, layers) =
+            (limits.image_width, limits.image_height, limits.image_layers);
         let largest = match self.kind {
-            ImageKind::D1 => [side, 1, 1],
+            ImageKind::D1 => [width, 1, 1],
             ImageKind::D1Buffer => [limits.image_buffer_pixels, 1, 1],
-            ImageKind::D1Array => [side, layers, 1],
-            ImageKind::D2 => [side, side, 1],
-            ImageKind::D2Array => [side, side, layers],
+            ImageKind::D1Array => [width, layers, 1],
+            ImageKind::D2 => [width, height, 1],
+            ImageKind::D2Array => [width, height, layers],
             ImageKind::D3 => [limits.image_3d_side; 3],
         };
         let (size, name) = (self.size, &device.adapter.name);
