@@ -89,7 +89,10 @@ impl Memory {
     /// The type in which to move `size` bytes of lanes.
     fn unit(self, lane: Type, size: u32, align: u32, target: &Target) -> Type {
         let lane = storable(lane, target);
-        let widest = 1 << (size | align | lane.bytes().max(4)).trailing_zeros();
+        // A software device gathers and scatters each unit apart, so pairs of words cost half.
+        let in_pairs = target.software && target.int64 && matches!(self, Self::Device(_));
+        let word = if in_pairs { 8 } else { 4 };
+        let widest = 1 << (size | align | lane.bytes().max(word)).trailing_zeros();
         match self {
             Self::Array { element, .. } if element.bytes() <= widest => element,
             _ if widest == lane.bytes() => lane,
