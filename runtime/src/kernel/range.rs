@@ -11,6 +11,12 @@ const USUAL_GROUP: u64 = 256;
 /// Smaller groups than this waste most of a GPU.
 const SMALL_GROUP: u64 = 32;
 
+/// A software device runs this many work-items in far less time than it needs for a pipeline.
+const SMALL_LAUNCH: u64 = 4096;
+
+/// The one work-group size of such launches: a few of the processor's vectors.
+const SMALL_LAUNCH_ROW: u32 = 16;
+
 /// An index space. Axes past its dimensions have size 1 and offset 0.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct NdRange {
@@ -85,7 +91,16 @@ impl NdRange {
         self.choose_local_size(entry, false)
     }
 
+    /// Whether the launch is small, and would not leave most of many rows idle.
+    fn suits_small_rows(&self) -> bool {
+        let (width, all) = (self.global[0] as u64, self.work_items());
+        all <= SMALL_LAUNCH && (width == all || 2 * width >= SMALL_LAUNCH_ROW.into())
+    }
+
     fn choose_local_size(&self, entry: &Entry, may_pad: bool) -> [u32; 3] {
+        if may_pad && entry.device().adapter.is_software() && self.suits_small_rows() {
+            return [SMALL_LAUNCH_ROW, 1, 1];
+        }
         let limits = &entry.device().limits;
         // Smaller groups let a small launch use more of the device.
         let spread = self.work_items() / u64::from(limits.compute_units);

@@ -46,6 +46,23 @@ fn prime_sizes_need_no_local_size() {
 }
 
 #[test]
+fn small_launches_share_their_code_on_a_software_device() {
+    let folder = tempfile::tempdir().unwrap();
+    if in_child(&[("CLINKER_DUMP", folder.path().to_str().unwrap())]).is_some() {
+        let modules = std::fs::read_dir(folder.path()).unwrap().count();
+        let is_software = Session::new().device.dev_type() == Ok(CL_DEVICE_TYPE_CPU);
+        return assert!(modules == 2 || !is_software, "{modules} modules");
+    }
+    let cl = Session::new();
+    let program = cl.build(VISIT);
+    for [width, height] in [[1, 1], [2, 1], [7, 1], [64, 1], [1000, 1], [9, 9], [32, 50]] {
+        let counts = cl.zeroed::<u32>(width * height + 30);
+        program.kernel("visit").arg(&counts).run([width, height]);
+        assert!(counts.read() == [vec![1; width * height], vec![0; 30]].concat());
+    }
+}
+
+#[test]
 fn groups_may_be_more_than_a_dispatch_takes() {
     visits_each_once("", [1, 70_001, 2], Some([1, 1, 1]));
 }
