@@ -4,7 +4,7 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Once;
 
-use clinker_runtime::{Error, driver_has_ended, log, panic_text, trace};
+use clinker_runtime::{Error, devices_are_idle, driver_has_ended, log, panic_text, trace};
 
 use crate::prelude::*;
 
@@ -42,8 +42,13 @@ fn after_driver_ended(name: &str) -> Option<cl_int> {
     if name.starts_with("clRelease") || name.contains("Free") && !name.contains("Enqueue") {
         return Some(CL_SUCCESS);
     }
-    let is_harmless =
-        name.starts_with("clRetain") || name.ends_with("Info") && !name.contains("Event");
+    let is_query = name.ends_with("Info");
+    let looks_at_commands = ["clFinish", "clFlush", "clWaitForEvents"].contains(&name)
+        || is_query && (name.contains("Event") || name.contains("Semaphore"));
+    let is_harmless = match looks_at_commands {
+        true => devices_are_idle(),
+        false => is_query || name.starts_with("clRetain"),
+    };
     let failure = error!(
         CL_OUT_OF_RESOURCES,
         "the process is exiting, and the Vulkan driver has shut down"

@@ -101,7 +101,10 @@ fn retain_context(context: Handle<Context>) -> Result<()> {
 
 #[entry_point(clReleaseContext)]
 fn release_context(context: Handle<Context>) -> Result<()> {
-    context.release().map(drop)
+    if let Some(context) = context.release()? {
+        context.free_abandoned();
+    }
+    Ok(())
 }
 
 #[entry_point(clGetContextInfo)]

@@ -67,24 +67,21 @@ pub fn map(
         (layout, event) = memory.map(queue, region, access, request)?;
         Ok(event)
     })?;
-    // A mapping keeps its object alive, and shows in its reference count.
-    Handle::publish(memory.clone());
     Ok(layout)
 }
 
 #[entry_point(clEnqueueUnmapMemObject)]
 fn unmap(
     queue: Handle<Queue>,
-    handle: Handle<Memory>,
+    memory: Handle<Memory>,
     pointer: Address,
     events: Events,
 ) -> Result<()> {
     let queue = queue.get()?;
-    let memory = operand(&queue, handle)?;
+    let memory = operand(&queue, memory)?;
     events.request(CL_COMMAND_UNMAP_MEM_OBJECT, |request| {
         memory.unmap(&queue, pointer.0, request)
-    })?;
-    handle.release().map(drop)
+    })
 }
 
 #[entry_point(clEnqueueMigrateMemObjects)]
@@ -126,7 +123,13 @@ fn retain_memory(memory: Handle<Memory>) -> Result<()> {
 
 #[entry_point(clReleaseMemObject)]
 fn release_memory(memory: Handle<Memory>) -> Result<()> {
-    memory.release().map(drop)
+    // Once the context has been released, nothing would come to free an abandoned object.
+    if let Some(memory) = memory.release()?
+        && Handle::<Context>::of(&memory.context).reference_count()? > 0
+    {
+        memory.abandon();
+    }
+    Ok(())
 }
 
 #[entry_point(clSetMemObjectDestructorCallback)]

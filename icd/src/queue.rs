@@ -116,7 +116,9 @@ fn flush(queue: Handle<Queue>) -> Result<()> {
 
 #[entry_point(clFinish)]
 fn finish(queue: Handle<Queue>) -> Result<()> {
-    queue.get()?.finish()
+    let queue = queue.get()?;
+    queue.context.free_abandoned();
+    queue.finish()
 }
 
 #[entry_point(clEnqueueMarkerWithWaitList)]

@@ -4,9 +4,8 @@
 //! damage cost only a miss. Any failure to write is ignored. The folder is used only if it is
 //! the user's own and nobody else can write to it, since its contents are run.
 
-use std::fs::{self, DirBuilder, File};
+use std::fs::{self, File};
 use std::io::{self, Read, Write};
-use std::os::unix::fs::{DirBuilderExt, MetadataExt};
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -17,7 +16,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use crate::settings::SETTINGS;
-use crate::{log, worker};
+use crate::{log, system, worker};
 
 const USUAL_MEBIBYTES: u32 = 512;
 
@@ -43,7 +42,7 @@ fn bound() -> u64 {
 
 static FOLDER: LazyLock<Option<PathBuf>> = LazyLock::new(|| {
     let folder = folder().filter(|_| bound() > 0)?;
-    match prepare(&folder) {
+    match system::create_private_folder(&folder) {
         Ok(()) => Some(folder),
         Err(cause) => {
             log::info(format_args!("no cache in {}: {cause}", folder.display()));
@@ -51,19 +50,6 @@ static FOLDER: LazyLock<Option<PathBuf>> = LazyLock::new(|| {
         }
     }
 });
-
-fn prepare(folder: &Path) -> io::Result<()> {
-    DirBuilder::new()
-        .recursive(true)
-        .mode(0o700)
-        .create(folder)?;
-    let metadata = folder.metadata()?;
-    // SAFETY: `geteuid` has no preconditions.
-    if metadata.uid() != unsafe { libc::geteuid() } || metadata.mode() & 0o022 != 0 {
-        return Err(io::Error::other("other users can write there"));
-    }
-    Ok(())
-}
 
 /// The place of one value in the cache.
 pub(crate) struct Entry(PathBuf);

@@ -37,6 +37,8 @@ pub struct Context {
     pub(crate) allocations: Allocations,
     /// The buffers whose device addresses the application knows.
     pub(crate) addressed: Mutex<Vec<Weak<Memory>>>,
+    /// See [`Memory::abandon`].
+    pub(crate) abandoned: Mutex<Vec<Arc<Memory>>>,
     /// How many queues there are.
     pub(crate) queues: AtomicUsize,
     /// Held from moving a command's memory to its device until the command is recorded.
@@ -62,6 +64,7 @@ impl Context {
             callbacks: Arc::default(),
             allocations: Allocations::default(),
             addressed: Mutex::default(),
+            abandoned: Mutex::default(),
             queues: AtomicUsize::new(0),
             residence: Mutex::default(),
             destructors: DestructorList::default(),
@@ -90,6 +93,13 @@ impl Context {
 
     pub fn add_destructor(&self, callback: Callback) {
         self.destructors.push(callback);
+    }
+
+    /// Frees the objects that were released while they were mapped.
+    pub fn free_abandoned(&self) {
+        // Their destructors call the application, so the lock is released first.
+        let abandoned = std::mem::take(&mut *self.abandoned.lock());
+        drop(abandoned);
     }
 
     /// Brings a command's memory to the device that runs it. The memory stays there while the guard

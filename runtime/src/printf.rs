@@ -6,7 +6,7 @@ use clinker_compiler::builtins::printf;
 
 use crate::program::Data;
 use crate::stream::{Epilogue, Recorder};
-use crate::{Context, Limits, Result};
+use crate::{Context, Limits, Result, system};
 
 /// Applications take a buffer's size for that of the text, and short texts have longer records.
 const RECORD_OVERHEAD: usize = 4;
@@ -64,20 +64,7 @@ impl Output {
             Some(callback) => {
                 (self.context.callbacks).post(Box::new(move || callback(&text, complete)));
             }
-            None => write_to_standard_output(&text),
+            None => system::write_to_standard_output(&text),
         }
-    }
-}
-
-/// Goes through the C library, so that the text keeps its place among the application's own.
-fn write_to_standard_output(text: &[u8]) {
-    unsafe extern "C" {
-        #[cfg_attr(target_vendor = "apple", link_name = "__stdoutp")]
-        static stdout: *mut libc::FILE;
-    }
-    // SAFETY: the C library locks the stream, and the text is valid for its length.
-    unsafe {
-        libc::fwrite(text.as_ptr().cast(), 1, text.len(), stdout);
-        libc::fflush(stdout);
     }
 }

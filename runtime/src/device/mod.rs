@@ -15,8 +15,9 @@ use opencl_sys::{CL_DEVICE_NOT_AVAILABLE, CL_DEVICE_TYPE_CPU, CL_DEVICE_TYPE_GPU
 use parking_lot::Mutex;
 pub(crate) use probe::complete_target;
 
-use crate::engine::Engine;
+use crate::engine::{Engine, Opening};
 use crate::settings::{DeviceType, SETTINGS};
+use crate::system::Pages;
 use crate::vulkan::{self, Adapter, vk};
 use crate::{Header, Result, log};
 
@@ -107,7 +108,7 @@ pub struct Device {
     /// What the compiler may assume, as far as is known without running anything.
     pub target: Target,
     extensions: OnceLock<Vec<Extension>>,
-    engine: Mutex<Option<&'static Engine>>,
+    opening: Mutex<Opening>,
 }
 
 impl Device {
@@ -132,7 +133,7 @@ impl Device {
             limits,
             target,
             extensions: OnceLock::new(),
-            engine: Mutex::default(),
+            opening: Mutex::default(),
         }
     }
 
@@ -142,26 +143,20 @@ impl Device {
 
     /// Whether the host can see a block's own memory at its device address.
     pub fn has_coherent_addresses(&self) -> bool {
-        self.adapter.is_software() || self.adapter.features.placed_maps.memory_map_placed != 0
+        let places_maps = self.adapter.features.placed_maps.memory_map_placed != 0;
+        self.adapter.is_software() || places_maps && Pages::CAN_BE_PLACED
     }
 
     /// Whether a device address can be made a host address too.
     pub fn has_shared_addresses(&self) -> bool {
         // An integrated GPU's addresses may be small, where the host maps nothing.
         let discrete = self.adapter.properties.device_type == vk::PhysicalDeviceType::DISCRETE_GPU;
-        usize::BITS == 64 && (discrete || self.has_coherent_addresses())
+        usize::BITS == 64 && (discrete && Pages::CAN_BE_PLACED || self.has_coherent_addresses())
     }
 
     /// Opens the device, if that has not been done.
     pub(crate) fn engine(&'static self) -> Result<&'static Engine> {
-        let mut engine = self.engine.lock();
-        match *engine {
-            Some(engine) => Ok(engine),
-            None => {
-                let opened = Engine::open(self);
-                let opened = opened.map_err(|cause| cause.with_code(CL_DEVICE_NOT_AVAILABLE))?;
-                Ok(engine.insert(opened))
-            }
-        }
+        let opened = self.opening.lock().complete(self);
+        opened.map_err(|cause| cause.with_code(CL_DEVICE_NOT_AVAILABLE))
     }
 }

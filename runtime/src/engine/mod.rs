@@ -1,22 +1,23 @@
 //! An open device, with all that its queues share. It lives as long as the process.
 
 mod bulk;
+mod exit;
 mod pinned;
 
 use std::ops::Range;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Once};
 
 pub(crate) use bulk::STAGED_BYTES;
 use clinker_compiler::Target;
+pub use exit::{devices_are_idle, driver_has_ended};
 use parking_lot::Mutex;
 
-use crate::device::{complete_target, quirks};
+use crate::device::complete_target;
 use crate::geometry::overlap;
 use crate::queue::Executor;
 use crate::stream::{Mover, Role, Stream, Ticket};
 use crate::vulkan::{self, Block, Placement, Usage};
-use crate::{Device, Result, trace, worker};
+use crate::{Device, Result, trace};
 
 /// How many separate ranges of pending downloads are told apart.
 const MOST_DOWNLOADS: usize = 16;
@@ -31,43 +32,66 @@ pub(crate) struct Engine {
     pub pinned: pinned::Registry,
     /// The host memory that epilogues have yet to write.
     downloads: Mutex<Vec<(Range<usize>, Ticket)>>,
+    /// How many of the resources in use are the engine's own kernels.
+    own_resources: usize,
 }
 
-/// The open engines, each with the process that opened it.
-static ENGINES: Mutex<Vec<(u32, &'static Engine)>> = Mutex::new(Vec::new());
+/// How far a device has been opened. An attempt goes on from where the last one failed, so that
+/// failing again and again takes no more of the driver's memory.
+#[derive(Default)]
+pub(crate) struct Opening {
+    vulkan: Option<&'static vulkan::Device>,
+    mover: Option<&'static Mover>,
+    stream: Option<Stream>,
+    engine: Option<&'static Engine>,
+}
 
-impl Engine {
-    pub fn open(device: &'static Device) -> Result<&'static Self> {
-        trace::name_device(device.index, &device.adapter.name);
-        let vulkan = vulkan::Device::open(&device.adapter)?;
-        let mover = Mover::new(vulkan)?;
-        let stream = Stream::new(vulkan, mover, Role::Main)?;
-        let engine = Box::leak(Box::new(Self {
+impl Opening {
+    pub fn complete(&mut self, device: &'static Device) -> Result<&'static Engine> {
+        if let Some(engine) = self.engine {
+            return Ok(engine);
+        }
+        let vulkan = match self.vulkan {
+            Some(vulkan) => vulkan,
+            None => *self.vulkan.insert(vulkan::Device::open(&device.adapter)?),
+        };
+        if self.mover.is_none() {
+            self.mover = Mover::new(vulkan)?;
+        }
+        let transfers = Stream::new(vulkan, self.mover, Role::Transfers)?;
+        let stream = match self.stream.take() {
+            Some(stream) => stream,
+            None => Stream::new(vulkan, self.mover, Role::Main)?,
+        };
+        let target = match complete_target(&device.target, vulkan, &stream) {
+            Ok(target) => target,
+            Err(cause) => {
+                self.stream = Some(stream);
+                return Err(cause);
+            }
+        };
+        let engine = Box::leak(Box::new(Engine {
             device,
             vulkan,
-            target: complete_target(&device.target, vulkan, &stream)?,
+            target,
             stream,
-            transfers: Stream::new(vulkan, mover, Role::Transfers)?,
+            transfers,
             executor: Executor::default(),
             pinned: pinned::Registry::default(),
             downloads: Mutex::default(),
+            own_resources: vulkan.resources_in_use(),
         }));
-        ENGINES.lock().push((std::process::id(), engine));
-        Self::prepare_for_exit();
-        Ok(engine)
+        trace::name_device(device.index, &device.adapter.name);
+        exit::register(engine);
+        Ok(self.engine.insert(engine))
     }
+}
 
-    /// Arranges for the drivers to be left alone once they may be torn down. Handlers run newest
-    /// first, so this one precedes those that a driver has registered until now.
-    pub fn prepare_for_exit() {
-        // SAFETY: the library is linked so that it is never unloaded.
-        unsafe { libc::atexit(before_exit) };
-    }
-
-    /// Does so again after a driver's first compilation, during which LLVM registers more handlers.
+impl Engine {
+    /// Notes that a driver has compiled code. The first time, LLVM registers more exit handlers.
     pub fn note_compilation() {
         static FIRST: Once = Once::new();
-        FIRST.call_once(Self::prepare_for_exit);
+        FIRST.call_once(exit::prepare);
     }
 
     /// Allocates, and if that fails tries again with all memory reclaimed that can be.
@@ -114,34 +138,4 @@ impl Engine {
             .filter(|(_, it)| !self.stream.is_retired(*it));
         pending.any(|(written, _)| overlap(written, range))
     }
-}
-
-extern "C" fn before_exit() {
-    let engines = ENGINES.try_lock().map(|it| it.clone()).unwrap_or_default();
-    // A forked child has none of the threads that this would wait for.
-    if engines
-        .iter()
-        .any(|(process, _)| *process != std::process::id())
-    {
-        return;
-    }
-    worker::finish_background();
-    for (_, engine) in engines {
-        if engine.device.adapter.is_software() {
-            // Its threads would go on running code that is being unloaded.
-            engine.stream.quiesce();
-        }
-        engine.vulkan.garbage.stop();
-        if quirks::shuts_down_at_exit(&engine.device.adapter) {
-            DRIVER_HAS_ENDED.store(true, Ordering::Relaxed);
-        }
-    }
-}
-
-static DRIVER_HAS_ENDED: AtomicBool = AtomicBool::new(false);
-
-/// Whether the process is so far into its exit that a driver must not be called any more.
-#[inline]
-pub fn driver_has_ended() -> bool {
-    DRIVER_HAS_ENDED.load(Ordering::Relaxed)
 }

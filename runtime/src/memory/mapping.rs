@@ -111,6 +111,14 @@ impl Memory {
         self.mappings.lock().len()
     }
 
+    /// Takes the application's last reference. Some applications unmap just after that and others
+    /// never, so a mapped object stays until its unmap or [`crate::Context::free_abandoned`].
+    pub fn abandon(self: Arc<Self>) {
+        if self.map_count() > 0 {
+            self.context.abandoned.lock().push(self.clone());
+        }
+    }
+
     /// Maps a region of this object. Gives where it will be, and the command's event.
     pub fn map(
         self: &Arc<Self>,
@@ -196,9 +204,14 @@ impl Memory {
                 Region::Pixels(origin) => Location::Image(self.clone(), origin),
             }))
         };
-        unmap(&self.mappings, address, |mapping| {
+        let event = unmap(&self.mappings, address, |mapping| {
             queue.enqueue(&command(mapping), request)
-        })
+        })?;
+        if self.map_count() == 0 {
+            let mut abandoned = self.context.abandoned.lock();
+            abandoned.retain(|other| !Arc::ptr_eq(other, self));
+        }
+        Ok(event)
     }
 }
 

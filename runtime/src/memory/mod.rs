@@ -63,6 +63,7 @@ enum Replica {
 
 impl Memory {
     fn new(context: Arc<Context>, flags: MemoryFlags, size: usize, pointer: usize) -> Self {
+        context.free_abandoned();
         Self {
             header: Header::default(),
             replicas: context.engines.iter().map(|_| OnceLock::new()).collect(),

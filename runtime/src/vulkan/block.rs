@@ -208,7 +208,10 @@ impl Storage {
     fn allocate(device: &'static Device, placement: Placement, size: usize) -> Result<Self> {
         // A software device's addresses are only as aligned as the host's allocator makes them.
         let slack = usize::from(device.adapter.is_software()) * ALIGNMENT;
-        let mut owned = Owned::new(device);
+        let mut owned = match placement {
+            Placement::Device => Owned::new(device),
+            Placement::Host => Owned::lasting(device),
+        };
         let (buffer, mut requirements) = create_buffer(&mut owned, size + slack, false)?;
         requirements.alignment = requirements.alignment.max(ALIGNMENT as u64);
 

@@ -48,7 +48,10 @@ pub(crate) struct CommandBuffer {
 
 impl CommandBuffer {
     pub fn new(device: &'static Device, level: Level) -> Result<Self> {
-        let mut owned = Owned::new(device);
+        let mut owned = match level {
+            Level::Batch => Owned::lasting(device),
+            Level::Replay => Owned::new(device),
+        };
         let description =
             vk::CommandPoolCreateInfo::default().queue_family_index(device.queue_family);
         // SAFETY: the device has this queue family.

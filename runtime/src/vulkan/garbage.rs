@@ -2,7 +2,7 @@
 //! before it was dropped. Commands therefore need not hold on to what they use.
 
 use std::collections::VecDeque;
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering};
 
 use ash::vk;
 use gpu_allocator::vulkan::Allocation;
@@ -10,6 +10,7 @@ use parking_lot::Mutex;
 
 use super::Device;
 use crate::log;
+use crate::system::Pages;
 
 /// A Vulkan object that nothing on the host refers to any more.
 pub(super) enum Garbage {
@@ -27,8 +28,8 @@ pub(super) enum Garbage {
     CommandPool(vk::CommandPool),
     DescriptorPool(vk::DescriptorPool),
     QueryPool(vk::QueryPool),
-    /// A range of the host's address space that we mapped, as address and length.
-    HostRange(usize, usize),
+    Semaphore(vk::Semaphore),
+    Pages(Pages),
 }
 
 #[derive(Default)]
@@ -39,6 +40,8 @@ pub(crate) struct Collector {
     finished: AtomicU64,
     waiting: Mutex<VecDeque<(u64, Garbage)>>,
     stopped: AtomicBool,
+    /// How many of [`Owned`] there are, less the lasting ones.
+    resources: AtomicUsize,
 }
 
 impl Collector {
@@ -51,13 +54,20 @@ impl Collector {
         self.finished.load(Ordering::Acquire)
     }
 
-    /// Leaks everything from now on. At exit the driver may be torn down before we are.
-    pub fn stop(&self) {
-        self.stopped.store(true, Ordering::Release);
+    /// Leaks everything from now on. At exit the driver may be torn down before we are. Tells
+    /// whether this is the first call.
+    pub fn stop(&self) -> bool {
+        !self.stopped.swap(true, Ordering::AcqRel)
     }
 }
 
 impl Device {
+    /// How many blocks of device memory, images, pipelines and replays something still holds.
+    pub fn resources_in_use(&self) -> usize {
+        self.empty_pool();
+        self.garbage.resources.load(Ordering::Relaxed)
+    }
+
     pub(super) fn discard(&self, object: Garbage) {
         let mut waiting = self.garbage.waiting.lock();
         let recorded = self.garbage.recorded.load(Ordering::Acquire);
@@ -79,7 +89,7 @@ impl Device {
 
     fn destroy(&self, object: Garbage) {
         if self.garbage.stopped.load(Ordering::Acquire) {
-            return;
+            return std::mem::forget(object);
         }
         let device = &self.functions;
         // SAFETY: the object is this device's, and neither host nor device uses it any more.
@@ -103,9 +113,8 @@ impl Device {
                 Garbage::CommandPool(it) => device.destroy_command_pool(it, None),
                 Garbage::DescriptorPool(it) => device.destroy_descriptor_pool(it, None),
                 Garbage::QueryPool(it) => device.destroy_query_pool(it, None),
-                Garbage::HostRange(address, length) => {
-                    libc::munmap(address as *mut _, length);
-                }
+                Garbage::Semaphore(it) => device.destroy_semaphore(it, None),
+                Garbage::Pages(_unmapped) => {}
             }
         }
     }
@@ -116,13 +125,23 @@ impl Device {
 pub(super) struct Owned {
     pub device: &'static Device,
     objects: smallvec::SmallVec<[Garbage; 2]>,
+    is_lasting: bool,
 }
 
 impl Owned {
     pub fn new(device: &'static Device) -> Self {
+        device.garbage.resources.fetch_add(1, Ordering::Relaxed);
+        let mut owned = Self::lasting(device);
+        owned.is_lasting = false;
+        owned
+    }
+
+    /// For what a stream may keep for the life of the process, and which is therefore no leak.
+    pub fn lasting(device: &'static Device) -> Self {
         Self {
             device,
             objects: Default::default(),
+            is_lasting: true,
         }
     }
 
@@ -145,7 +164,7 @@ impl Owned {
 
     /// Gives up the foundation that was adopted last.
     pub fn disown_foundation(&mut self) {
-        self.objects.remove(0);
+        std::mem::forget(self.objects.remove(0));
     }
 }
 
@@ -153,6 +172,10 @@ impl Drop for Owned {
     fn drop(&mut self) {
         while let Some(object) = self.objects.pop() {
             self.device.discard(object);
+        }
+        if !self.is_lasting {
+            let resources = &self.device.garbage.resources;
+            resources.fetch_sub(1, Ordering::Relaxed);
         }
     }
 }

@@ -6,6 +6,7 @@ use ash::vk;
 use parking_lot::Mutex;
 
 use super::device::injected_loss;
+use super::garbage::{Garbage, Owned};
 use super::{CommandBuffer, Device};
 use crate::Result;
 use crate::settings::SETTINGS;
@@ -15,6 +16,7 @@ use crate::settings::SETTINGS;
 const GPU_SPIN_MICROSECONDS: u32 = 4000;
 
 pub(crate) struct Timeline {
+    _owned: Owned,
     device: &'static Device,
     queue: &'static Mutex<vk::Queue>,
     semaphore: vk::Semaphore,
@@ -27,8 +29,11 @@ impl Timeline {
         let mut kind =
             vk::SemaphoreTypeCreateInfo::default().semaphore_type(vk::SemaphoreType::TIMELINE);
         let description = vk::SemaphoreCreateInfo::default().push_next(&mut kind);
+        let mut owned = Owned::lasting(device);
         // SAFETY: timeline semaphores are enabled on every device that is opened.
-        let semaphore = unsafe { device.functions.create_semaphore(&description, None) }?;
+        let semaphore = owned.create(Garbage::Semaphore, |device| unsafe {
+            device.create_semaphore(&description, None)
+        })?;
         // Spinning would take a software device's processors from it.
         let usual_spin = match device.adapter.is_software() {
             true => 0,
@@ -36,6 +41,7 @@ impl Timeline {
         };
         let spin = SETTINGS.spin_microseconds.unwrap_or(usual_spin);
         Ok(Self {
+            _owned: owned,
             device,
             queue: &device.queues[queue.min(device.queues.len() - 1)],
             semaphore,
@@ -62,7 +68,7 @@ impl Timeline {
     /// The newest value whose work is finished.
     pub fn value(&self) -> Result<u64> {
         let device = &self.device.functions;
-        // SAFETY: the semaphore is never destroyed.
+        // SAFETY: the semaphore lives as long as the timeline.
         Ok(unsafe { device.get_semaphore_counter_value(self.semaphore) }?)
     }
 
@@ -81,7 +87,7 @@ impl Timeline {
         let wait = vk::SemaphoreWaitInfo::default()
             .semaphores(&semaphores)
             .values(&values);
-        // SAFETY: the semaphore is never destroyed.
+        // SAFETY: the semaphore lives as long as the timeline.
         unsafe { self.device.functions.wait_semaphores(&wait, u64::MAX) }?;
         Ok(injected_loss()?)
     }

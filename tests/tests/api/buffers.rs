@@ -230,6 +230,24 @@ fn nested_mappings_are_counted_and_all_written_back() {
 }
 
 #[test]
+fn a_buffer_that_is_released_while_mapped_is_freed() {
+    let abandon = |cl: &Session| {
+        let buffer = cl.buffer(&[1_u8; 64]);
+        map(cl, buffer.raw.get(), CL_MAP_WRITE, 0, 64);
+        Destruction::of_memory(buffer.raw.get())
+    };
+    let cl = Session::new();
+    let first = abandon(&cl);
+    let second = abandon(&cl);
+    first.wait();
+    cl.finish();
+    second.wait();
+    let third = abandon(&cl);
+    drop(cl);
+    third.wait();
+}
+
+#[test]
 fn a_read_into_a_mapping_is_seen_by_a_kernel_after_the_unmap() {
     let cl = Session::new();
     let (source, target, queue) = (cl.buffer(&[4_u8; 64]), cl.zeroed::<u8>(64), cl.queue.get());

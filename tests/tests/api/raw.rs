@@ -2,6 +2,7 @@
 
 pub use std::ffi::c_void;
 pub use std::ptr::{null, null_mut};
+use std::sync::mpsc;
 
 pub use clinker_tests::Session;
 pub use clinker_tests::opencl3::memory::ClMem;
@@ -120,6 +121,38 @@ impl Memory {
 impl Drop for Memory {
     fn drop(&mut self) {
         must!(clReleaseMemObject(self.0));
+    }
+}
+
+/// Hears of an object's end through its destructor callback.
+pub struct Destruction(mpsc::Receiver<()>);
+
+type Destructor = Option<unsafe extern "C" fn(*mut c_void, *mut c_void)>;
+
+impl Destruction {
+    fn new(register: impl FnOnce(Destructor, *mut mpsc::Sender<()>)) -> Self {
+        extern "C" fn announce(_object: *mut c_void, sender: *mut c_void) {
+            // SAFETY: the data is the box that was made below, and there is one call.
+            let sender = unsafe { Box::from_raw(sender.cast::<mpsc::Sender<()>>()) };
+            let _ = sender.send(());
+        }
+        let (sender, receiver) = mpsc::channel();
+        register(Some(announce), Box::into_raw(Box::new(sender)));
+        Self(receiver)
+    }
+
+    pub fn of_memory(memory: cl_mem) -> Self {
+        Self::new(|callback, data| must!(clSetMemObjectDestructorCallback(memory, callback, data)))
+    }
+
+    /// Every object of a context keeps it alive, so this comes after the end of them all.
+    pub fn of_context(context: cl_context) -> Self {
+        Self::new(|callback, data| must!(clSetContextDestructorCallback(context, callback, data)))
+    }
+
+    pub fn wait(self) {
+        let patience = std::time::Duration::from_secs(30);
+        self.0.recv_timeout(patience).expect("the object is leaked");
     }
 }
 

@@ -7,6 +7,7 @@ use ash::vk;
 use opencl_sys::CL_MEM_OBJECT_ALLOCATION_FAILURE;
 
 use super::{Block, Placement, Storage, Usage, bind, create_buffer};
+use crate::system::{Pages, page_size};
 use crate::vulkan::Device;
 use crate::vulkan::adapter::COHERENT;
 use crate::vulkan::garbage::{Garbage, Owned};
@@ -142,20 +143,12 @@ impl Storage {
 
     /// Puts fresh host pages at the device address, unless something is there already.
     fn reserve_host_range(&mut self, size: usize) -> bool {
-        let Ok(address) = usize::try_from(self.address) else {
+        let address = usize::try_from(self.address).ok();
+        let Some(pages) = address.and_then(|address| Pages::at(address, size)) else {
             return false;
         };
-        let access = libc::PROT_READ | libc::PROT_WRITE;
-        let flags = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | libc::MAP_NORESERVE;
-        #[cfg(target_os = "linux")]
-        let flags = flags | libc::MAP_FIXED_NOREPLACE;
-        // SAFETY: these flags never replace an existing mapping.
-        let mapped = unsafe { libc::mmap(address as _, size, access, flags, -1, 0) };
-        if mapped != libc::MAP_FAILED {
-            let range = Garbage::HostRange(mapped as usize, size);
-            self.owned.adopt_foundation(range);
-        }
-        mapped as usize == address
+        self.owned.adopt_foundation(Garbage::Pages(pages));
+        true
     }
 
     fn map_at_device_address(&mut self, memory: vk::DeviceMemory) -> Result<()> {
@@ -176,11 +169,6 @@ impl Storage {
         self.owned.disown_foundation();
         Ok(())
     }
-}
-
-fn page_size() -> usize {
-    // SAFETY: `sysconf` has no preconditions.
-    unsafe { libc::sysconf(libc::_SC_PAGESIZE) as usize }
 }
 
 /// Allocates coherent memory outside the allocator, which can neither import nor place it.
