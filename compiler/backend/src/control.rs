@@ -68,6 +68,8 @@ impl Writer<'_> {
                 continue_target,
             } => {
                 let (control, count) = match self.function.blocks[header].unroll {
+                    // The passes have unrolled what is worth a software device's time.
+                    _ if self.target.software => (LoopControl::DONT_UNROLL, None),
                     None => (LoopControl::NONE, None),
                     Some(Unroll::By(1)) => (LoopControl::DONT_UNROLL, None),
                     Some(Unroll::By(count)) if self.module.minor_version >= 4 => (

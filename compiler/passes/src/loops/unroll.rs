@@ -3,7 +3,7 @@
 //!
 //! The trips are peeled off ahead of the loop, which stays until the simplifier finds it dead.
 
-use clinker_ir::{Block, Def, Function, Op, Target, Terminator, Unroll, Value};
+use clinker_ir::{Block, Def, Function, Op, Space, Target, Terminator, Unroll, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Loops;
@@ -15,6 +15,10 @@ use crate::simplify::fold::fold;
 const BUDGETS: [usize; 3] = [1 << 16, 1 << 13, 1 << 8];
 /// Software devices take far longer to compile an instruction.
 const SOFTWARE_BUDGETS: [usize; 3] = [1 << 11, 1 << 11, 1 << 7];
+/// The most accesses to shared memory that a loop grows to on a software device, unless that promotes
+/// an array. There each is a loop over the lanes, which unrolling makes no faster, and lavapipe's
+/// compiler takes time in the square of their number.
+const SOFTWARE_ACCESSES: usize = 16;
 
 /// Unrolls loops of which none is inside another. Returns whether there were any.
 pub fn unroll(function: &mut Function, target: &Target) -> bool {
@@ -39,13 +43,20 @@ pub fn unroll(function: &mut Function, target: &Target) -> bool {
             .iter()
             .map(|&block| function.blocks[block].insts.len() + 1)
             .sum();
+        let promotes = indexes_private_array(function, &loops, header);
         let budget = match function.blocks[header].unroll {
             Some(Unroll::Full) => asked,
             Some(Unroll::By(1)) => continue,
-            _ if indexes_private_array(function, &loops, header) => promoting,
+            _ if promotes => promoting,
             _ => plain,
         };
-        if let Some(trips) = count_trips(function, &loops, header, budget.min(room) / size) {
+        let mut most_trips = budget.min(room) / size;
+        if target.software && !promotes {
+            let affordable = SOFTWARE_ACCESSES.checked_div(shared_accesses(function, blocks));
+            // A loop of one trip grows by nothing.
+            most_trips = most_trips.min(affordable.unwrap_or(usize::MAX).max(1));
+        }
+        if let Some(trips) = count_trips(function, &loops, header, most_trips) {
             room = room.saturating_sub(trips * size);
             chosen.push((header, trips));
             around_chosen.extend(loops.nest.around(header));
@@ -64,6 +75,17 @@ pub fn unroll(function: &mut Function, target: &Target) -> bool {
     }
     promote(function);
     true
+}
+
+/// How many instructions of some blocks reach buffers, images or local memory.
+fn shared_accesses(function: &Function, blocks: &[Block]) -> usize {
+    let is_shared = |op: &Op| {
+        matches!(op, Op::ImageRead | Op::ImageWrite)
+            || matches!(op.space(), Some(Space::Global | Space::Local))
+    };
+    let insts = blocks.iter().flat_map(|&it| &function.blocks[it].insts);
+    let ops = insts.map(|&inst| function.insts[inst].op);
+    ops.filter(is_shared).count()
 }
 
 /// The header's parameters that start as constants, with those.
