@@ -35,6 +35,12 @@ T length(Tn x)
 #elif RELAXED
     return __root(dot(x, x));
 #else
+#if SOFTWARE && T == float
+    // Scaling doubles the latency, which a processor cannot hide, and few vectors need it.
+    T square = dot(x, x);
+    if (square >= 0x1p-100f & square <= FLT_MAX)
+        return __root(square);
+#endif
     return __scaled_length(x);
 #endif
 }
