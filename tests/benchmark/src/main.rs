@@ -9,6 +9,7 @@ mod chart;
 mod dispatch;
 mod extensions;
 mod kernels;
+mod memory;
 mod raw;
 mod table;
 mod transfers;
@@ -26,7 +27,7 @@ use table::Column;
 #[derive(Parser)]
 struct Arguments {
     /// The .icd file of each implementation. Speed-ups are relative to the first.
-    #[arg(required_unless_present_any = ["worker", "first_result"])]
+    #[arg(required_unless_present_any = ["worker", "first_result", "own_peak"])]
     icds: Vec<PathBuf>,
     /// Runs only the rows whose group or name contains one of these.
     #[arg(long)]
@@ -37,6 +38,12 @@ struct Arguments {
     /// Also draws the second implementation's main speed-ups, as an SVG file.
     #[arg(long, value_name = "FILE")]
     chart: Option<PathBuf>,
+    /// Compares resident memory instead of times.
+    #[arg(long)]
+    memory: bool,
+    /// Runs one new kernel, and prints the peak of resident memory.
+    #[arg(long, hide = true)]
+    own_peak: Option<memory::Interface>,
     /// Runs one new kernel, and ends.
     #[arg(long, hide = true)]
     first_result: bool,
@@ -47,6 +54,12 @@ struct Arguments {
 
 fn main() -> std::io::Result<ExitCode> {
     let arguments = Arguments::parse();
+    if let Some(interface) = arguments.own_peak {
+        return memory::print_own_peak(interface).map(|()| ExitCode::SUCCESS);
+    }
+    if arguments.memory {
+        return memory::compare(&arguments.icds).map(|()| ExitCode::SUCCESS);
+    }
     if arguments.first_result {
         builds::first_result(&clinker_tests::Session::new());
         return Ok(ExitCode::SUCCESS);
