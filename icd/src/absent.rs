@@ -26,7 +26,7 @@ macro_rules! absent {
 type Object = Result<Address>;
 
 absent! {
-    clCreateSubDevices(Device) -> Result<()>: CL_INVALID_VALUE, "sub-devices";
+    clCreateSubDevicesEXT(Device) -> Result<()>: CL_INVALID_VALUE, "cl_ext_device_fission";
     clCreatePipe(Context, _, _, _, _) -> Object: CL_INVALID_OPERATION, "pipes";
     clGetPipeInfo(Memory) -> Result<()>: CL_INVALID_MEM_OBJECT, "pipes";
     clSetDefaultDeviceCommandQueue(Context) -> Result<()>:

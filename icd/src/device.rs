@@ -51,16 +51,6 @@ fn get_device_ids(
     Ok(())
 }
 
-#[entry_point(clRetainDevice)]
-fn retain_device(device: Handle<Device>) -> Result<()> {
-    device.device().map(drop)
-}
-
-#[entry_point(clReleaseDevice)]
-fn release_device(device: Handle<Device>) -> Result<()> {
-    device.device().map(drop)
-}
-
 #[entry_point(clGetDeviceAndHostTimer)]
 fn get_both_timers(
     device: Handle<Device>,

@@ -11,6 +11,7 @@ use crate::answer::unknown;
 use crate::command_buffer::mutable;
 use crate::platform::{self, RELEASE, VERSION};
 use crate::prelude::*;
+use crate::sub_device;
 
 // The constants of `cl_ext_float_atomics` that `opencl-sys` lacks.
 const CL_DEVICE_SINGLE_FP_ATOMIC_CAPABILITIES_EXT: cl_device_info = 0x4231;
@@ -43,8 +44,6 @@ const UINTS: &[(cl_device_info, cl_uint)] = &[
     (CL_DEVICE_COMPILER_AVAILABLE, CL_TRUE),
     (CL_DEVICE_LINKER_AVAILABLE, CL_TRUE),
     (CL_DEVICE_PREFERRED_INTEROP_USER_SYNC, CL_TRUE),
-    (CL_DEVICE_PARTITION_MAX_SUB_DEVICES, 0),
-    (CL_DEVICE_REFERENCE_COUNT, 1),
     (CL_DEVICE_QUEUE_ON_DEVICE_PREFERRED_SIZE, 0),
     (CL_DEVICE_QUEUE_ON_DEVICE_MAX_SIZE, 0),
     (CL_DEVICE_MAX_ON_DEVICE_QUEUES, 0),
@@ -117,9 +116,6 @@ const SIZES: &[(cl_device_info, usize)] = &[
     (CL_DEVICE_PRINTF_BUFFER_SIZE, Limits::PRINTF_BUFFER_BYTES),
     (CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE, 1 << 20),
     (CL_DEVICE_GLOBAL_VARIABLE_PREFERRED_TOTAL_SIZE, 16 << 20),
-    (CL_DEVICE_PARENT_DEVICE, 0),
-    (CL_DEVICE_PARTITION_PROPERTIES, 0),
-    (CL_DEVICE_PARTITION_TYPE, 0),
 ];
 
 const VENDORS: &[(u32, &str)] = &[
@@ -173,6 +169,8 @@ fn uint(device: &Device, query: cl_device_info) -> Option<cl_uint> {
         CL_DEVICE_NUMERIC_VERSION => Extension::new("", VERSION).version,
         CL_DEVICE_OPENCL_C_NUMERIC_VERSION_KHR => Extension::new("", [1, 2, 0]).version,
         CL_DEVICE_MAX_COMPUTE_UNITS => limits.compute_units,
+        CL_DEVICE_PARTITION_MAX_SUB_DEVICES => device.most_sub_devices(),
+        CL_DEVICE_REFERENCE_COUNT => sub_device::reference_count(device),
         CL_DEVICE_MAX_NUM_SUB_GROUPS => target.max_work_group_size.div_ceil(target.sub_group_size),
         CL_DEVICE_MAX_READ_IMAGE_ARGS => limits.read_images,
         CL_DEVICE_MAX_WRITE_IMAGE_ARGS | CL_DEVICE_MAX_READ_WRITE_IMAGE_ARGS => limits.write_images,
@@ -303,6 +301,12 @@ fn describe(device: &Device, query: cl_device_info, answer: Answer) -> Result<()
         }
         CL_DEVICE_MAX_WORK_ITEM_SIZES => answer.list(&device.limits.work_item_sizes),
         CL_DEVICE_SUB_GROUP_SIZES_INTEL => answer.size(device.target.sub_group_size as usize),
+        CL_DEVICE_PARENT_DEVICE => {
+            let parent = device.partition.as_ref().map(|partition| partition.parent);
+            answer.value(parent.map_or(Handle::NULL, Handle::of))
+        }
+        CL_DEVICE_PARTITION_PROPERTIES => answer.list(sub_device::schemes(device)),
+        CL_DEVICE_PARTITION_TYPE => answer.list(&sub_device::properties(device)),
         CL_DEVICE_UUID => answer.value(adapter.identity.device_uuid),
         CL_DRIVER_UUID => answer.value(adapter.identity.driver_uuid),
         CL_DEVICE_LUID => answer.value(adapter.identity.device_luid),

@@ -8,7 +8,7 @@ use crate::command_buffer::{self, mutable, record};
 use crate::pointers::Address;
 use crate::{
     absent, buffer, context, device, device_info, event, image, kernel, launch, memory, platform,
-    program, queue, sampler, semaphore, svm, usm,
+    program, queue, sampler, semaphore, sub_device, svm, usm,
 };
 
 #[derive(Clone, Copy)]
@@ -130,13 +130,13 @@ const CORE: &[EntryPoint] = &[
     buffer::clEnqueueReadBufferRect,
     buffer::clEnqueueWriteBufferRect,
     buffer::clEnqueueCopyBufferRect,
-    absent::clCreateSubDevices,
-    device::clRetainDevice,
-    device::clReleaseDevice,
+    absent::clCreateSubDevicesEXT,
+    sub_device::clRetainDevice,
+    sub_device::clReleaseDevice,
     absent::clCreateEventFromGLsyncKHR,
-    absent::clCreateSubDevices,
-    device::clRetainDevice,
-    device::clReleaseDevice,
+    sub_device::clCreateSubDevices,
+    sub_device::clRetainDevice,
+    sub_device::clReleaseDevice,
     image::clCreateImage,
     absent::clCreateProgramWithBuiltInKernels,
     program::clCompileProgram,

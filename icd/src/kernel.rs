@@ -26,15 +26,7 @@ fn create_all_kernels(program: Handle<Program>, kernels: ListOut<Handle<Kernel>>
         .iter()
         .flat_map(|name| Kernel::new(&program, name))
         .collect();
-    let count = all.len();
-    match kernels.capacity() {
-        None => kernels.set_count(count),
-        Some(room) if room < count => {
-            bail!(CL_INVALID_VALUE, "{count} kernels do not fit in {room}")
-        }
-        Some(_) => kernels.fill(all.into_iter().map(Handle::publish)),
-    }
-    Ok(())
+    kernels.fill_whole("kernels", all.into_iter().map(Handle::publish))
 }
 
 #[entry_point(clCloneKernel)]

@@ -32,6 +32,7 @@ mod program;
 mod queue;
 mod sampler;
 mod semaphore;
+mod sub_device;
 mod svm;
 mod usm;
 

@@ -47,6 +47,15 @@ impl<T: Copy> In<T> {
             .ok_or_else(|| error!(CL_INVALID_VALUE, "{name} is NULL"))
     }
 
+    /// The values from here on, without end. There are none for NULL.
+    ///
+    /// # Safety
+    /// None is taken past the list's terminator.
+    pub unsafe fn words(self) -> impl Iterator<Item = T> {
+        let places = (0..).map(move |index| Self(self.0.wrapping_add(index)));
+        places.map_while(Self::get)
+    }
+
     /// The array that starts here, unless the pointer is NULL.
     ///
     /// # Safety
@@ -84,9 +93,8 @@ impl<T: Copy + Default + PartialEq + std::fmt::LowerHex> In<T> {
     pub fn properties(self, known: &[T], code: cl_int) -> Result<Properties<T>> {
         let mut list = Vec::new();
         // SAFETY: the list goes on until a name is zero.
-        let word = |index| unsafe { self.0.add(index).read_unaligned() };
-        while !self.is_null() {
-            let name = word(list.len());
+        let mut words = unsafe { self.words() };
+        while let Some(name) = words.next() {
             let repeated = list.iter().step_by(2).any(|earlier| *earlier == name);
             list.push(name);
             if name == T::default() {
@@ -94,7 +102,7 @@ impl<T: Copy + Default + PartialEq + std::fmt::LowerHex> In<T> {
             }
             ensure!(known.contains(&name), code, "property {name:#x} is unknown");
             ensure!(!repeated, code, "property {name:#x} is given twice");
-            list.push(word(list.len()));
+            list.extend(words.next());
         }
         Ok(Properties { list })
     }
@@ -223,6 +231,19 @@ impl<T> ListOut<T> {
 
     pub fn set_count(&self, count: usize) {
         self.count.set(count as cl_uint);
+    }
+
+    /// Gives all the values, or if the caller only wants their number, makes none of them.
+    pub fn fill_whole(&self, name: &str, values: impl ExactSizeIterator<Item = T>) -> Result<()> {
+        let count = values.len();
+        match self.capacity() {
+            None => self.set_count(count),
+            Some(room) if room < count => {
+                bail!(CL_INVALID_VALUE, "{count} {name} do not fit in {room}")
+            }
+            Some(_) => self.fill(values),
+        }
+        Ok(())
     }
 
     /// Gives as many values as fit, and the number of all.

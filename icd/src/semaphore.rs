@@ -21,9 +21,10 @@ impl Properties {
             "the properties are NULL"
         );
         let (mut properties, mut list) = (Self::default(), Vec::new());
+        // SAFETY: the list goes on until a name is zero.
+        let mut words = unsafe { given.words() };
         let mut next = || {
-            // SAFETY: the list goes on until a name is zero.
-            let word = unsafe { given.array(list.len() + 1) }.map_or(0, |it| it[list.len()]);
+            let word = words.next().unwrap_or(0);
             list.push(word);
             word
         };

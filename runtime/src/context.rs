@@ -3,13 +3,16 @@
 use std::sync::atomic::AtomicUsize;
 use std::sync::{Arc, Weak};
 
-use opencl_sys::{CL_INVALID_DEVICE, cl_context_properties};
+use opencl_sys::{CL_INVALID_DEVICE, CL_OUT_OF_RESOURCES, cl_context_properties};
 use parking_lot::{Mutex, MutexGuard};
 
 use crate::callbacks::{Callback, Callbacks, DestructorList};
 use crate::engine::Engine;
 use crate::memory::Allocations;
-use crate::{Command, Device, Header, Limits, Memory, Result, error};
+use crate::{Command, Device, Header, Limits, Memory, Result, ensure, error};
+
+/// A memory object has a bit for each device.
+const MOST_DEVICES: usize = u64::BITS as usize;
 
 pub type ErrorCallback = Box<dyn Fn(&str) + Send + Sync>;
 
@@ -55,6 +58,12 @@ impl Context {
                 devices.push(device);
             }
         }
+        ensure!(
+            devices.len() <= MOST_DEVICES,
+            CL_OUT_OF_RESOURCES,
+            "a context can have {MOST_DEVICES} devices, not {}",
+            devices.len()
+        );
         let engines = devices.iter().map(|device| device.engine());
         Ok(Arc::new(Self {
             header: Header::default(),

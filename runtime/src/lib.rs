@@ -40,7 +40,7 @@ pub use clinker_compiler as compiler;
 pub use command::{Command, Pattern, Place};
 pub use command_buffer::{CommandBuffer, Configuration, MutableCommand};
 pub use context::{Context, ContextOptions};
-pub use device::{Device, Extension, Limits, Platform};
+pub use device::{Device, Extension, Limits, Partition, Platform, Scheme};
 pub use engine::{devices_are_idle, driver_has_ended};
 pub use error::{Error, Result, panic_text};
 pub use event::{Event, Profile};

@@ -2,6 +2,7 @@
 
 mod extensions;
 mod limits;
+mod partition;
 mod probe;
 pub(crate) mod quirks;
 mod target;
@@ -13,6 +14,7 @@ pub use extensions::Extension;
 pub use limits::Limits;
 use opencl_sys::{CL_DEVICE_NOT_AVAILABLE, CL_DEVICE_TYPE_CPU, CL_DEVICE_TYPE_GPU, cl_device_type};
 use parking_lot::Mutex;
+pub use partition::{Partition, Scheme};
 pub(crate) use probe::complete_target;
 
 use crate::engine::{Engine, Opening};
@@ -100,13 +102,16 @@ fn select(adapters: &[Adapter], wishes: &[String], rejections: &mut Vec<String>)
 
 pub struct Device {
     pub header: Header,
-    /// The position in the platform's list.
+    /// The position in the platform's list. Sub-devices have the numbers after those.
     pub index: usize,
     pub adapter: Adapter,
     pub device_type: cl_device_type,
     pub limits: Limits,
     /// What the compiler may assume, as far as is known without running anything.
     pub target: Target,
+    /// Absent for a whole device.
+    pub partition: Option<Partition>,
+    children: Mutex<Vec<&'static Device>>,
     extensions: OnceLock<Vec<Extension>>,
     opening: Mutex<Opening>,
 }
@@ -132,6 +137,8 @@ impl Device {
             device_type,
             limits,
             target,
+            partition: None,
+            children: Mutex::default(),
             extensions: OnceLock::new(),
             opening: Mutex::default(),
         }

@@ -18,6 +18,8 @@ pub(crate) struct Executable {
     /// One for each kernel.
     pub variants: Vec<Variants>,
     data: Mutex<Option<Arc<Data>>>,
+    /// The same program on sub-devices of this one.
+    heirs: Mutex<Vec<Arc<Self>>>,
 }
 
 /// A program's variables and constants on the device.
@@ -39,7 +41,20 @@ impl Executable {
             compiled,
             engine,
             data: Mutex::default(),
+            heirs: Mutex::default(),
         })
+    }
+
+    /// The program on its own device, or on a sub-device of that.
+    pub fn on(self: &Arc<Self>, engine: &'static Engine) -> Arc<Self> {
+        let mut heirs = self.heirs.lock();
+        let mut known = std::iter::once(self).chain(&*heirs);
+        if let Some(found) = known.find(|it| std::ptr::eq(it.engine, engine)) {
+            return found.clone();
+        }
+        let heir = Self::new(self.compiled.clone(), engine);
+        heirs.push(heir.clone());
+        heir
     }
 
     /// The program's data, which is made when a kernel first needs it.

@@ -116,14 +116,29 @@ impl Program {
         Arc::new(program)
     }
 
-    fn index_of(&self, device: &Device) -> Result<usize> {
-        let position = self.devices.iter().position(|it| it.index == device.index);
-        let name = &device.adapter.name;
-        position.ok_or_else(|| error!(CL_INVALID_DEVICE, "the program is not for {name}"))
+    fn position(&self, device: &Device) -> Option<usize> {
+        self.devices.iter().position(|it| it.index == device.index)
     }
 
+    fn index_of(&self, device: &Device) -> Result<usize> {
+        let absent = || {
+            error!(
+                CL_INVALID_DEVICE,
+                "the program is not for {}", device.adapter.name
+            )
+        };
+        self.position(device).ok_or_else(absent)
+    }
+
+    /// The device's own build, or if a sub-device has none, that of its nearest ancestor.
     pub fn build_for(&self, device: &Device) -> Result<Build> {
-        Ok(self.builds.lock()[self.index_of(device)?].clone())
+        let builds = self.builds.lock();
+        let own = |device| Some(&builds[self.position(device)?]);
+        let exists = |build: &&Build| build.status != CL_BUILD_NONE || build.product.is_some();
+        match device.lineage().filter_map(own).find(exists) {
+            Some(build) => Ok(build.clone()),
+            None => Ok(builds[self.index_of(device)?].clone()),
+        }
     }
 
     /// The builds, in the order of the devices.
@@ -133,12 +148,10 @@ impl Program {
 
     /// The executables that were built. There is at least one.
     pub(crate) fn executables(&self) -> Result<Vec<Arc<Executable>>> {
-        let builds = self.builds.lock();
-        let executables: Vec<_> = builds
-            .iter()
-            .filter_map(Build::executable)
-            .cloned()
-            .collect();
+        let executable = |&engine: &&'static Engine| {
+            Some(self.build_for(engine.device).ok()?.executable()?.on(engine))
+        };
+        let executables: Vec<_> = self.context.engines.iter().filter_map(executable).collect();
         ensure!(
             !executables.is_empty(),
             CL_INVALID_PROGRAM_EXECUTABLE,

@@ -21,3 +21,4 @@ mod model;
 mod process;
 mod programs;
 mod shared_memory;
+mod sub_devices;
