@@ -4,6 +4,7 @@
 //! that comes before the arguments. Everything else travels as its lanes.
 
 mod arithmetic;
+mod conditions;
 mod expressions;
 mod kernels;
 mod memory;

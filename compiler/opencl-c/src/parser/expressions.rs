@@ -91,6 +91,15 @@ impl<'a> Parser<'a> {
         }
     }
 
+    /// Reads a constant, or a range such as `1 ... 5`. Gives its first and last values.
+    pub(super) fn constant_range(&mut self) -> Result<(i128, i128)> {
+        let first = self.integer_constant()?;
+        match self.take(Punctuator::Ellipsis) {
+            true => Ok((first, self.integer_constant()?)),
+            false => Ok((first, first)),
+        }
+    }
+
     pub(super) fn assignment(&mut self) -> Result<Node<'a>> {
         use Punctuator::*;
         let target = self.conditional()?;
@@ -241,7 +250,7 @@ impl<'a> Parser<'a> {
             value.object().unwrap_or(value.ty.into())
         };
         let ty = operand.ty;
-        let (value, result) = match (keyword, ty.size().or((ty == Type::Void).then_some(1))) {
+        let (value, result) = match (keyword, ty.stride()) {
             (Some(Keyword::VecStep), _) if ty.scalar().is_some() => {
                 (ty.lanes().next_power_of_two().into(), Type::INT)
             }

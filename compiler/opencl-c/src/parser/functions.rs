@@ -6,9 +6,9 @@ use clinker_ir::Linkage;
 
 use super::Parser;
 use super::declarators::Declarator;
+use super::jumps::FunctionState;
 use super::scope::{Binding, Namespace};
 use super::specifiers::Specifiers;
-use super::statements::FunctionState;
 use crate::ast::{Body, Function, KernelAttributes, Origin, Statement};
 use crate::diagnostics::Result;
 use crate::source::Span;

@@ -1,27 +1,24 @@
-//! Initialisers (C99 6.7.8), flattened to a list of what to write at which offset, and turned into
-//! bytes where they are constant.
-
-use std::collections::BTreeMap;
+//! Initialisers (C99 6.7.8), flattened to a list of what to write at which offset.
 
 use super::Parser;
-use crate::ast::{Data, Initializer, Kind, Node, Part, Variable};
-use crate::constant::{self, Constant};
+use crate::ast::{Initializer, Node, Part, Variable};
+use crate::constant::{self};
 use crate::diagnostics::Result;
 use crate::limits;
 use crate::source::Span;
 use crate::symbol::Symbol;
 use crate::token::{Punctuator, TokenKind};
-use crate::types::{Qualified, Scalar, Space, Type};
+use crate::types::{Scalar, Type};
 
 /// The largest private object whose bytes are worked out at compile time.
 const LARGEST_FOLDED_OBJECT: u64 = 1 << 20;
 
 #[derive(Default)]
-struct Parts<'a> {
-    list: Vec<(u64, Part<'a>)>,
+pub(super) struct Parts<'a> {
+    pub list: Vec<(u64, Part<'a>)>,
     /// The bytes that were written one after another from the start, and the end of all written.
     covered: u64,
-    end: u64,
+    pub end: u64,
 }
 
 impl<'a> Parts<'a> {
@@ -279,12 +276,7 @@ impl<'a> Parser<'a> {
             match (cursors[last].ty, mark.is(Punctuator::Dot)) {
                 (Type::Record(_), true) => self.designate_member(cursors)?,
                 (Type::Array(array), false) => {
-                    let first = self.integer_constant()?;
-                    let end = if self.take(Punctuator::Ellipsis) {
-                        self.integer_constant()?
-                    } else {
-                        first
-                    };
+                    let (first, end) = self.constant_range()?;
                     self.expect(Punctuator::CloseBracket)?;
                     let length = array.length.unwrap_or(limits::OBJECT_BYTES);
                     if first < 0 || end < first || end >= length.into() {
@@ -365,84 +357,5 @@ impl<'a> Parser<'a> {
             self.take(Punctuator::Comma);
         }
         Ok(())
-    }
-
-    /// Sets the data of a variable from its initialiser, which must be constant unless the
-    /// variable is private.
-    fn fold(&mut self, variable: &'a Variable<'a>, parts: &Parts<'a>) -> Result<()> {
-        let is_required = variable.linkage.is_some();
-        if self.initialised_bytes + parts.end > limits::INITIALISED_BYTES {
-            let limit = limits::INITIALISED_BYTES >> 20;
-            let message =
-                format!("the program's initialized data exceeds the limit of {limit} MiB");
-            return if is_required {
-                self.fail(variable.span, message)
-            } else {
-                Ok(())
-            };
-        }
-        let mut bytes = Vec::new();
-        let mut pointers = BTreeMap::new();
-        for &(offset, part) in &parts.list {
-            let size = match part {
-                Part::Value(value) => value.ty.size().unwrap_or(0),
-                Part::Zero(ty) => ty.size().unwrap_or(0),
-                Part::Bytes(text) => text.len() as u64,
-            };
-            while let Some((&at, _)) = pointers
-                .range(offset.saturating_sub(7)..offset + size)
-                .next()
-            {
-                pointers.remove(&at);
-            }
-            let written = bytes.len();
-            bytes[written.min(offset as usize)..written.min((offset + size) as usize)].fill(0);
-            let pointer;
-            let (data, inner) = match part {
-                Part::Zero(_) => continue,
-                Part::Bytes(bytes) => (bytes, &[][..]),
-                Part::Value(value) => match (constant::evaluate(value), whole_data(value)) {
-                    (Some(Constant::Lanes(lanes)), _) => {
-                        constant::write_lanes(&lanes, value.ty, &mut bytes, offset as usize);
-                        continue;
-                    }
-                    (Some(Constant::Address(address)), _)
-                        if is_shared(address.variable.ty.get()) =>
-                    {
-                        pointer = [(0, address)];
-                        (&[0; 8][..], &pointer[..])
-                    }
-                    (_, Some(data)) => (data.bytes, data.pointers),
-                    _ if is_required => {
-                        return self.fail(value.span, "initializer is not a compile-time constant");
-                    }
-                    _ => return Ok(()),
-                },
-            };
-            let range = offset as usize..offset as usize + data.len();
-            bytes.resize(bytes.len().max(range.end), 0);
-            bytes[range].copy_from_slice(data);
-            pointers.extend(inner.iter().map(|&(at, address)| (offset + at, address)));
-        }
-        self.initialised_bytes += bytes.len() as u64;
-        let bytes = self.arena.alloc_slice_copy(&bytes);
-        let pointers = self.arena.alloc_slice_fill_iter(pointers);
-        variable
-            .data
-            .set(Some(self.arena.alloc(Data { bytes, pointers })));
-        Ok(())
-    }
-}
-
-/// Whether an object has one address for the whole launch.
-fn is_shared(object: Qualified) -> bool {
-    object.space() != Space::Local
-}
-
-/// The bytes of a struct that is a constant variable or literal.
-fn whole_data(value: Node<'_>) -> Option<&Data<'_>> {
-    match value.kind {
-        Kind::Variable(variable) if variable.ty.get().is_read_only() => variable.data.get(),
-        _ => None,
     }
 }

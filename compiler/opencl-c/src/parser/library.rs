@@ -20,7 +20,7 @@ impl<'a> Parser<'a> {
         self.in_library = true;
         self.scopes = Scopes::default();
         self.linked.clear();
-        self.packing.0 = None;
+        self.packing = None;
         self.context.suppress_warnings = true;
     }
 

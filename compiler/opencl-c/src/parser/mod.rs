@@ -4,16 +4,21 @@
 //! one, so a build reports several errors. This file holds the parser's state and its cursor.
 
 mod access;
+mod assignments;
 mod attributes;
 mod calls;
 mod conversions;
+mod data;
 mod declarators;
+mod enumerations;
 mod expressions;
 mod functions;
 mod initializers;
+mod jumps;
 mod library;
 mod literals;
 mod operators;
+mod pointers;
 mod pragmas;
 mod records;
 mod scope;
@@ -32,8 +37,8 @@ use rustc_hash::FxHashMap;
 pub(crate) use self::attributes::knows_attribute;
 pub(crate) use self::special_forms::knows_builtin;
 
+use self::jumps::FunctionState;
 use self::scope::{Binding, Scopes};
-use self::statements::FunctionState;
 use crate::ast::{Function, Variable};
 use crate::diagnostics::{Context, Reported, Result};
 use crate::limits;
@@ -66,8 +71,9 @@ pub(crate) struct Parser<'a> {
     /// The text is the library's, to which the language version and the options do not apply.
     in_library: bool,
     may_contract: bool,
-    /// The limits of `#pragma pack`: the one in force, and those pushed.
-    packing: (Option<u32>, Vec<Option<u32>>),
+    /// The limit that `#pragma pack` has put on the alignment of members.
+    packing: Option<u32>,
+    pushed_packings: Vec<Option<u32>>,
     nesting: u32,
     /// The greatest depth of an expression since this was last reset.
     deepest: u32,
@@ -103,7 +109,8 @@ impl<'a> Parser<'a> {
             function: None,
             in_library: false,
             may_contract: true,
-            packing: (None, Vec::new()),
+            packing: None,
+            pushed_packings: Vec::new(),
             nesting: 0,
             deepest: 0,
             initialised_bytes: 0,

@@ -1,8 +1,7 @@
-//! The meaning of the arithmetic, logical, conditional and assignment operators (OpenCL C 6.5).
+//! The meaning of the arithmetic, logical and conditional operators (OpenCL C 6.5).
 
 use super::Parser;
-use super::conversions::{common_scalar, encloses, is_null};
-use super::records::has_const_member;
+use super::conversions::common_scalar;
 use crate::ast::{Initializer, Kind, Node, Part, Statement};
 use crate::constant::{self, is_comparison};
 use crate::diagnostics::{Reported, Result};
@@ -49,7 +48,7 @@ impl<'a> Parser<'a> {
     }
 
     /// Applies an operator to operands converted to `ty`, at once if both are constants.
-    fn operate(
+    pub(super) fn operate(
         &mut self,
         operator: Punctuator,
         left: Node<'a>,
@@ -164,124 +163,6 @@ impl<'a> Parser<'a> {
         .map(Some)
     }
 
-    fn pointer_operation(
-        &mut self,
-        operator: Punctuator,
-        left: Node<'a>,
-        right: Node<'a>,
-        span: Span,
-    ) -> Result<Option<Node<'a>>> {
-        let result = match (left.ty, operator, right.ty) {
-            (Type::Pointer(_), Plus, index) if index.is_integer() => self.offset(left, right, span),
-            (index, Plus, Type::Pointer(_)) if index.is_integer() => self.offset(right, left, span),
-            (Type::Pointer(_), Minus, index) if index.is_integer() => {
-                let forward = self.convert(right, Type::LONG)?;
-                let backward = self.negate(forward, span)?;
-                self.offset(left, backward, span)
-            }
-            (Type::Pointer(a), Minus, Type::Pointer(b)) if a.ty.is_compatible(b.ty) => {
-                let stride = self.stride(a.ty, span)?.max(1);
-                self.common_pointer(left, right, span)?;
-                let bytes = self.operate(Minus, left, right, Type::ULONG, span)?;
-                let (operator, operand) = match stride.is_power_of_two() {
-                    true => (ShiftRight, stride.trailing_zeros().into()),
-                    false => (Slash, stride),
-                };
-                self.operate(
-                    operator,
-                    bytes,
-                    self.constant(operand, Type::LONG, span),
-                    Type::LONG,
-                    span,
-                )
-            }
-            _ if is_comparison(operator) => match self.common_pointer(left, right, span)? {
-                Some(ty) => self.operate(operator, left, right, ty, span),
-                None => return Ok(None),
-            },
-            _ => return Ok(None),
-        };
-        result.map(Some)
-    }
-
-    /// The size of a pointee, which for `void` is one, as in GNU C.
-    fn stride(&mut self, pointee: Type<'a>, span: Span) -> Result<u64> {
-        match pointee.size().or((pointee == Type::Void).then_some(1)) {
-            Some(size) => Ok(size),
-            None => self.fail(
-                span,
-                format!("arithmetic on a pointer to incomplete type '{pointee}'"),
-            ),
-        }
-    }
-
-    pub(super) fn offset(
-        &mut self,
-        pointer: Node<'a>,
-        index: Node<'a>,
-        span: Span,
-    ) -> Result<Node<'a>> {
-        self.stride(
-            pointer
-                .ty
-                .pointee()
-                .map_or(Type::Void, |pointee| pointee.ty),
-            span,
-        )?;
-        let index = self.convert(index, Type::LONG)?;
-        self.node(Kind::Offset(pointer, index), pointer.ty, span)
-    }
-
-    /// The type that a comparison or a conditional gives two operands of which one is a pointer.
-    fn common_pointer(
-        &mut self,
-        left: Node<'a>,
-        right: Node<'a>,
-        span: Span,
-    ) -> Result<Option<Type<'a>>> {
-        let (a, b) = match (left.ty, right.ty) {
-            (Type::Pointer(_), _) if is_null(right) => return Ok(Some(left.ty)),
-            (_, Type::Pointer(_)) if is_null(left) => return Ok(Some(right.ty)),
-            (Type::Pointer(a), Type::Pointer(b)) => (a, b),
-            (pointer @ Type::Pointer(_), other) | (other, pointer @ Type::Pointer(_))
-                if other.is_integer() =>
-            {
-                self.context.warning(
-                    span,
-                    format!("'{pointer}' is mixed with the integer type '{other}'"),
-                );
-                return Ok(Some(pointer));
-            }
-            _ => return Ok(None),
-        };
-        let mut common = if encloses(a.space(), b.space()) {
-            *a
-        } else {
-            *b
-        };
-        if !encloses(common.space(), a.space()) {
-            let message = format!(
-                "'{}' and '{}' point to different address spaces",
-                left.ty, right.ty
-            );
-            return self.fail(span, message);
-        }
-        if !a.ty.is_compatible(b.ty) {
-            if a.ty != Type::Void && b.ty != Type::Void {
-                let message = format!(
-                    "'{}' and '{}' are distinct pointer types",
-                    left.ty, right.ty
-                );
-                self.context.warning(span, message);
-            }
-            common.ty = Type::Void;
-        }
-        common.qualifiers.is_const = a.qualifiers.is_const || b.qualifiers.is_const;
-        common.qualifiers.is_volatile = a.qualifiers.is_volatile || b.qualifiers.is_volatile;
-        common.align = Some(a.align().min(b.align()));
-        Ok(Some(self.pointer_to(common)))
-    }
-
     pub(super) fn arithmetic_prefix(
         &mut self,
         operator: Punctuator,
@@ -380,74 +261,6 @@ impl<'a> Parser<'a> {
         let copy = self.node(Kind::Variable(variable), value.ty, value.span)?;
         let result = make(self, copy)?;
         self.node(Kind::Block(statements, Some(result)), result.ty, value.span)
-    }
-
-    pub(super) fn increment(
-        &mut self,
-        target: Node<'a>,
-        mark: Punctuator,
-        yields_old: bool,
-        span: Span,
-    ) -> Result<Node<'a>> {
-        let one = self.constant(1, Type::INT, span);
-        self.assign(
-            target,
-            Some(if mark == Increment { Plus } else { Minus }),
-            one,
-            yields_old,
-            span,
-        )
-    }
-
-    pub(super) fn assign(
-        &mut self,
-        target: Node<'a>,
-        operator: Option<Punctuator>,
-        mut value: Node<'a>,
-        yields_old: bool,
-        span: Span,
-    ) -> Result<Node<'a>> {
-        self.check_assignable(target, span)?;
-        if let Some(operator) = operator {
-            let current = self.node(Kind::Current, target.ty, target.span)?;
-            value = self.binary(operator, current, value, span)?;
-        }
-        let value = self.convert_implicitly(value, target.ty, "assigning")?;
-        self.node(
-            Kind::Assign {
-                target,
-                value,
-                yields_old,
-            },
-            target.ty,
-            span,
-        )
-    }
-
-    fn check_assignable(&mut self, target: Node<'a>, span: Span) -> Result<()> {
-        let Some(object) = target.object() else {
-            return self.fail(span, "expression is not assignable");
-        };
-        let ty = object.ty;
-        if object.is_read_only() || has_const_member(ty) {
-            return self.fail(span, format!("cannot assign to a read-only '{object}'"));
-        }
-        if !matches!(
-            ty,
-            Type::Value(..) | Type::Pointer(_) | Type::Record(_) | Type::Event
-        ) && !self.in_library
-        {
-            return self.fail(span, format!("cannot assign to '{ty}'"));
-        }
-        if let Kind::Swizzle(_, picks) = target.kind
-            && (1..picks.len()).any(|index| picks[..index].contains(&picks[index]))
-        {
-            return self.fail(span, "cannot assign to a vector component twice");
-        }
-        target
-            .root_variable()
-            .inspect(|variable| variable.may_change.set(true));
-        self.check_supported(ty, span)
     }
 }
 

@@ -11,36 +11,34 @@ impl Parser<'_> {
     pub(super) fn pragma(&mut self) -> Result<Option<Unroll>> {
         self.advance();
         let word = |distance| self.text(self.peek_ahead(distance));
-        let (length, unroll) = match (word(0), word(2), word(4)) {
-            ("OPENCL" | "STDC", state, _) => {
-                match state {
-                    "ON" | "on" | "DEFAULT" | "default" => self.may_contract = true,
-                    "OFF" | "off" => self.may_contract = false,
-                    _ => self
-                        .context
-                        .warning(self.span(), "expected 'ON', 'OFF' or 'DEFAULT'"),
-                }
-                (0, None)
+        let mut unroll = None;
+        match (word(0), word(2), word(4)) {
+            ("OPENCL" | "STDC", "ON" | "on" | "DEFAULT" | "default", _) => self.may_contract = true,
+            ("OPENCL" | "STDC", "OFF" | "off", _) => self.may_contract = false,
+            ("OPENCL" | "STDC", ..) => {
+                let message = "expected 'ON', 'OFF' or 'DEFAULT'";
+                self.context.warning(self.span(), message);
             }
             ("pack", ..) => {
                 self.advance();
                 self.bracketed(Self::pack)?;
-                (0, None)
             }
-            ("nounroll", ..) | ("clang", "unroll", "disable") => (0, Some(Unroll::By(1))),
-            ("clang", "unroll_count", _) => (3, None),
-            ("unroll", ..) if self.peek_ahead(1).kind != TokenKind::PragmaEnd => (1, None),
-            _ => (0, Some(Unroll::Full)),
-        };
-        self.position += length;
-        let unroll = match length {
-            0 => unroll,
-            _ => Some(Unroll::By(
-                self.integer_constant()?.clamp(1, u32::MAX.into()) as u32,
-            )),
-        };
+            ("nounroll", ..) | ("clang", "unroll", "disable") => unroll = Some(Unroll::By(1)),
+            ("clang", "unroll_count", _) => unroll = Some(self.unroll_factor(3)?),
+            ("unroll", ..) if self.peek_ahead(1).kind != TokenKind::PragmaEnd => {
+                unroll = Some(self.unroll_factor(1)?);
+            }
+            _ => unroll = Some(Unroll::Full),
+        }
         while !matches!(self.advance().kind, TokenKind::PragmaEnd | TokenKind::End) {}
         Ok(unroll)
+    }
+
+    /// Reads the factor that comes after some words.
+    fn unroll_factor(&mut self, words: usize) -> Result<Unroll> {
+        self.position += words;
+        let factor = self.integer_constant()?.clamp(1, u32::MAX.into());
+        Ok(Unroll::By(factor as u32))
     }
 
     fn pack(&mut self) -> Result<()> {
@@ -48,16 +46,16 @@ impl Parser<'_> {
         if has_verb {
             let verb = self.advance();
             match self.text(verb) {
-                "push" => self.packing.1.push(self.packing.0),
-                "pop" => self.packing.0 = self.packing.1.pop().flatten(),
+                "push" => self.pushed_packings.push(self.packing),
+                "pop" => self.packing = self.pushed_packings.pop().flatten(),
                 _ => return self.fail(verb.span, "expected 'push', 'pop' or an alignment"),
             }
             while self.take(Punctuator::Comma) && self.take_name().is_some() {}
         }
         if !self.peek().is(Punctuator::CloseParen) {
-            self.packing.0 = Some(self.alignment()?);
+            self.packing = Some(self.alignment()?);
         } else if !has_verb {
-            self.packing.0 = None;
+            self.packing = None;
         }
         Ok(())
     }

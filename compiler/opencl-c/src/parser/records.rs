@@ -1,4 +1,4 @@
-//! Structs, unions and enumerations, laid out as a host compiler does.
+//! Structs and unions, laid out as a host compiler does.
 
 use std::cell::Cell;
 
@@ -10,7 +10,7 @@ use crate::limits;
 use crate::source::Span;
 use crate::symbol::Symbol;
 use crate::token::{Keyword, Punctuator, Token, TokenKind};
-use crate::types::{Field, Layout, Record, Scalar, Type};
+use crate::types::{Field, Layout, Record, Type};
 
 impl<'a> Parser<'a> {
     /// Reads what follows `struct` or `union`.
@@ -39,7 +39,7 @@ impl<'a> Parser<'a> {
     }
 
     /// The tag, which may be missing before a `{`.
-    fn tag(&mut self) -> Result<Option<Token>> {
+    pub(super) fn tag(&mut self) -> Result<Option<Token>> {
         if self.peek().is(Punctuator::OpenBrace) {
             Ok(None)
         } else {
@@ -85,12 +85,12 @@ impl<'a> Parser<'a> {
         Ok(record)
     }
 
-    fn wrong_tag<T>(&mut self, tag: Token) -> Result<T> {
+    pub(super) fn wrong_tag<T>(&mut self, tag: Token) -> Result<T> {
         let message = format!("'{}' was declared as another kind of tag", self.text(tag));
         self.fail(tag.span, message)
     }
 
-    fn declare_tag(&mut self, tag: Option<Token>, ty: Type<'a>) {
+    pub(super) fn declare_tag(&mut self, tag: Option<Token>, ty: Type<'a>) {
         if let Some(tag) = tag {
             let binding = Binding::Type(self.arena.alloc(ty.into()));
             self.scopes
@@ -191,7 +191,7 @@ impl<'a> Parser<'a> {
             };
             let align = natural
                 .max(own.align.unwrap_or(1))
-                .min(self.packing.0.unwrap_or(u32::MAX));
+                .min(self.packing.unwrap_or(u32::MAX));
             let offset = if record.is_union {
                 0
             } else {
@@ -255,85 +255,6 @@ impl<'a> Parser<'a> {
                 name.span,
                 format!("no member named '{}' in '{ty}'", self.text(name)),
             ),
-        }
-    }
-
-    /// Reads what follows `enum`.
-    pub(super) fn enumeration(&mut self) -> Result<Type<'a>> {
-        let mut attributes = Attributes::default();
-        self.attributes(&mut attributes)?;
-        let span = self.span();
-        let tag = self.tag()?;
-        if let (Some(tag), false) = (tag, self.take(Punctuator::OpenBrace)) {
-            return match self
-                .scopes
-                .get(Namespace::Tag, tag.symbol)
-                .map(|found| found.binding)
-            {
-                Some(Binding::Type(known)) if known.ty.is_integer() => Ok(known.ty),
-                Some(_) => self.wrong_tag(tag),
-                None => Ok(Type::UINT),
-            };
-        }
-        let (mut next, mut least, mut greatest) = (0, 0, 0);
-        while !self.peek().is(Punctuator::CloseBrace) {
-            let name = self.expect_name()?;
-            self.attributes(&mut Attributes::default())?;
-            if self.take(Punctuator::Assign) {
-                next = self.nested(Self::integer_constant)?;
-            }
-            let ty = match i32::try_from(next) {
-                Ok(_) => Type::INT,
-                Err(_) => self.underlying_type(next, next, 4, name.span)?,
-            };
-            let bits = next as u64 & ty.lane_type().mask();
-            self.declare(name.symbol, Binding::Enumerator(bits, ty), name.span)?;
-            (least, greatest, next) = (next.min(least), next.max(greatest), next + 1);
-            if !self.take(Punctuator::Comma) {
-                break;
-            }
-        }
-        self.expect(Punctuator::CloseBrace)?;
-        self.attributes(&mut attributes)?;
-        let ty = self.underlying_type(
-            least,
-            greatest,
-            if attributes.is_packed { 1 } else { 4 },
-            span,
-        )?;
-        if let Some(tag) = tag
-            && let Some((_, earlier)) = self.scopes.get_innermost(Namespace::Tag, tag.symbol)
-        {
-            return Err(self.clash(
-                span,
-                format!("redefinition of '{}'", self.text(tag)),
-                earlier,
-            ));
-        }
-        self.declare_tag(tag, ty);
-        Ok(ty)
-    }
-
-    fn underlying_type(
-        &mut self,
-        least: i128,
-        most: i128,
-        bytes: u32,
-        span: Span,
-    ) -> Result<Type<'a>> {
-        use Scalar::*;
-        let candidates = if least < 0 {
-            [Char, Short, Int, Long]
-        } else {
-            [UChar, UShort, UInt, ULong]
-        };
-        let fits = |scalar: &Scalar| {
-            let end = 1i128 << (scalar.bits() - u32::from(least < 0));
-            scalar.bits() >= bytes * 8 && -end <= least && most < end
-        };
-        match candidates.into_iter().find(fits) {
-            Some(scalar) => Ok(Type::Value(scalar, 1)),
-            None => self.fail(span, "the enumeration's values fit no integer type"),
         }
     }
 }
