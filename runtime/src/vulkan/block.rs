@@ -10,6 +10,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use ash::vk;
 use gpu_allocator::MemoryLocation;
+use gpu_allocator::vulkan::AllocationScheme;
 
 use super::Device;
 use super::adapter::{COHERENT, UNIFIED};
@@ -69,7 +70,7 @@ pub(crate) struct Storage {
     pub address: u64,
     /// The host address of the first byte, if the host sees the same memory.
     pub mapping: Option<usize>,
-    /// The same for a discrete GPU's memory, which the host writes well but must not read.
+    /// The same for a discrete GPU's memory, which the host writes well but reads very slowly.
     pub window: Option<usize>,
     pub size: usize,
     pub usage: Usage,
@@ -221,13 +222,13 @@ impl Storage {
         };
         let mapped = device.adapter.unified_memory || placement == Placement::Host;
         let windowed = !mapped && size <= WINDOW_BYTES && device.has_room_for_window();
-        let hidden = || device.allocate(requirements, MemoryLocation::GpuOnly, true);
+        let dedicated = AllocationScheme::DedicatedBuffer(buffer);
+        let allocate = |requirements, location| device.allocate(requirements, location, dedicated);
+        let hidden = || allocate(requirements, MemoryLocation::GpuOnly);
         let allocation = match placement {
-            Placement::Host => device.allocate(requirements, MemoryLocation::GpuToCpu, true),
-            _ if mapped => device.allocate(on_device, MemoryLocation::GpuToCpu, true),
-            _ if windowed => device
-                .allocate(on_device, MemoryLocation::CpuToGpu, true)
-                .or_else(|_| hidden()),
+            Placement::Host => allocate(requirements, MemoryLocation::GpuToCpu),
+            _ if mapped => allocate(on_device, MemoryLocation::GpuToCpu),
+            _ if windowed => allocate(on_device, MemoryLocation::CpuToGpu).or_else(|_| hidden()),
             _ => hidden(),
         }?;
         // SAFETY: the memory is only bound, and stays with the allocator.

@@ -17,6 +17,8 @@ use super::garbage::Collector;
 use crate::settings::SETTINGS;
 use crate::{Result, error};
 
+const LARGE_PAGE: u64 = 2 << 20;
+
 pub(crate) struct Device {
     pub adapter: &'static Adapter,
     pub(super) functions: ash::Device,
@@ -67,20 +69,27 @@ impl Device {
         })))
     }
 
-    /// Finds memory for a buffer (`linear`) or an image.
+    /// Finds memory for the buffer or image that `dedicated` names. A large one gets memory of its
+    /// own, which NVIDIA's driver maps with large pages, and several times sooner.
     pub(super) fn allocate(
         &self,
         requirements: vk::MemoryRequirements,
         location: MemoryLocation,
-        linear: bool,
+        dedicated: AllocationScheme,
     ) -> Result<Allocation> {
         injected_allocation_failure()?;
+        let heaps = self.adapter.memory.memory_heaps_as_slice().iter();
+        let most = self.adapter.properties.limits.max_memory_allocation_count / 2;
+        let affordable = heaps.map(|heap| heap.size).sum::<u64>() / u64::from(most);
         let description = AllocationCreateDesc {
             name: "",
             requirements,
             location,
-            linear,
-            allocation_scheme: AllocationScheme::GpuAllocatorManaged,
+            linear: matches!(dedicated, AllocationScheme::DedicatedBuffer(_)),
+            allocation_scheme: match requirements.size >= affordable.max(LARGE_PAGE) {
+                true => dedicated,
+                false => AllocationScheme::GpuAllocatorManaged,
+            },
         };
         let allocation = self.allocator.lock().allocate(&description);
         allocation.map_err(|cause| {

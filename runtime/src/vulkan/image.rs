@@ -3,6 +3,7 @@
 use ash::vk;
 use clinker_compiler::ImageKind;
 use gpu_allocator::MemoryLocation;
+use gpu_allocator::vulkan::AllocationScheme;
 
 use super::garbage::{Garbage, Owned};
 use super::{Block, Device, Usage};
@@ -101,7 +102,8 @@ impl Image {
         })?;
         // SAFETY: the image was just made on this device.
         let requirements = unsafe { device.functions.get_image_memory_requirements(handle) };
-        let allocation = device.allocate(requirements, MemoryLocation::GpuOnly, false)?;
+        let dedicated = AllocationScheme::DedicatedImage(handle);
+        let allocation = device.allocate(requirements, MemoryLocation::GpuOnly, dedicated)?;
         // SAFETY: the allocation meets the image's requirements, and is discarded after it.
         let bound = unsafe {
             let (memory, offset) = (allocation.memory(), allocation.offset());
