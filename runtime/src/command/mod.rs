@@ -60,7 +60,7 @@ pub(crate) enum Route {
     Device,
     /// A recorded write whose source is copied at once, and whose target the host cannot see.
     Absorbed,
-    /// A small write to idle memory, which the host makes at once.
+    /// A small write to idle memory, or a read from it, which the host makes at once.
     Immediate,
     /// The host performs it, once its prerequisites are finished.
     Host,
@@ -153,8 +153,11 @@ impl Command {
                 extent,
             } => {
                 let (source, target) = (source.side(engine)?, target.side(engine)?);
-                let waits = blocking || engine.stream.is_retired(after);
-                route_copy(queue, &source, &target, *extent, waits)
+                let is_due = engine.stream.is_retired(after);
+                if is_due && reads_at_once(queue, &source, &target, *extent) {
+                    return Ok(Route::Immediate);
+                }
+                route_copy(queue, &source, &target, *extent, blocking || is_due)
             }
             _ => Route::Nothing,
         })
@@ -181,18 +184,38 @@ impl Command {
         Ok(engine.conflict(&memory.block(engine)?.0.usage, *writes))
     }
 
+    /// Tries to make the route [`Route::Immediate`] for when the batch `after` is finished, and
+    /// tells whether it did.
+    pub(crate) fn prepare_to_wait(&self, queue: &Queue, after: Ticket) -> Result<bool> {
+        let engine = queue.engine;
+        Ok(match self {
+            Self::Copy {
+                source,
+                target,
+                extent,
+            } if !queue.is_timed() && matches!(target.side(engine)?, Side::Host(_)) => {
+                engine.prepare_to_read(&source.side(engine)?, *extent, after)
+            }
+            _ => false,
+        })
+    }
+
     /// Carries out a command whose route is [`Route::Immediate`], and gives the route of the rest.
-    pub(crate) fn write_at_once(&self, engine: &Engine) -> Result<Route> {
+    pub(crate) fn copy_at_once(&self, engine: &Engine) -> Result<Route> {
         if let Self::Copy {
             source,
             target,
             extent,
         } = self
-            && engine.write_at_once(&source.side(engine)?, &target.side(engine)?, *extent)
         {
-            return Ok(Route::Nothing);
+            let (source, target) = (source.side(engine)?, target.side(engine)?);
+            if engine.read_at_once(&source, &target, *extent)
+                || engine.write_at_once(&source, &target, *extent)
+            {
+                return Ok(Route::Nothing);
+            }
         }
-        // Another queue has started on the target meanwhile.
+        // Another queue has started on the memory meanwhile.
         Ok(Route::Device)
     }
 
@@ -258,6 +281,16 @@ impl Command {
             _ => Ok(()),
         }
     }
+}
+
+/// A profile would not show the time that such a read takes.
+fn reads_at_once(queue: &Queue, source: &Side, target: &Side, extent: Extent) -> bool {
+    let Side::Host(host) = target else {
+        return false;
+    };
+    queue.engine.can_read_at_once(source, extent)
+        && !queue.is_timed()
+        && !queue.engine.awaits_download(&host.span(extent))
 }
 
 /// `waits` says that the prerequisites are finished, or that the caller will wait for them anyway.

@@ -3,6 +3,7 @@
 mod bulk;
 mod exit;
 mod pinned;
+mod window;
 
 use std::ops::Range;
 use std::sync::{Arc, Once};

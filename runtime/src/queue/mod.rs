@@ -132,6 +132,17 @@ impl Queue {
         request: Request<'_>,
     ) -> Result<Option<Arc<Event>>> {
         self.check_wait_list(request.wait_list)?;
+        self.admit(command, request, request.blocking)
+    }
+
+    /// With `may_wait`, a command may be enqueued only when the earlier ones have ended. Nobody can
+    /// tell, since the call has not returned.
+    fn admit(
+        self: &Arc<Self>,
+        command: &Command,
+        request: Request<'_>,
+        may_wait: bool,
+    ) -> Result<Option<Arc<Event>>> {
         let mut state = self.state.lock();
         let Some(after) = self.prerequisite_ticket(&state, command, request.wait_list) else {
             return self.hold(state, command.clone(), request, None);
@@ -139,6 +150,10 @@ impl Queue {
         let route = command.route(self, after, request.blocking)?;
         if route == Route::Host {
             return self.hold(state, command.clone(), request, Some(after));
+        } else if may_wait && route == Route::Device && command.prepare_to_wait(self, after)? {
+            drop(state);
+            self.engine.stream.wait(after)?;
+            return self.admit(command, request, false);
         }
         let event = (request.wants_event || trace::is_on()).then(|| self.event(command, request));
         let ticket = self.record(&mut state, command, route, after, event.as_ref())?;
@@ -214,7 +229,7 @@ impl Queue {
         let _residence = self.context.make_resident(command, self.engine)?;
         let after = after.max(command.exposed_ticket(self.engine)?);
         let route = match route {
-            Route::Immediate => command.write_at_once(self.engine)?,
+            Route::Immediate => command.copy_at_once(self.engine)?,
             other => other,
         };
         let ticket = match event {

@@ -101,6 +101,8 @@ pub(crate) struct Stream {
     recorded: AtomicU64,
     submitted: AtomicU64,
     retired: AtomicU64,
+    /// The newest retired batch that ended with a barrier for the host's reads.
+    published: AtomicU64,
     /// The newest batch with a command that may use any memory.
     indirect: AtomicU64,
     /// Why the device was lost, and the last batch that it finished.
@@ -121,8 +123,8 @@ impl Stream {
             recorded: AtomicU64::new(0),
             submitted: AtomicU64::new(0),
             retired: AtomicU64::new(0),
+            published: AtomicU64::new(0),
             indirect: AtomicU64::new(0),
-
             loss: OnceLock::new(),
             watcher: Worker::new("clinker-watch", |(stream, ticket), _| {
                 // A failure reaches the events of the batch.
@@ -276,6 +278,22 @@ impl Stream {
         ticket <= self.retired.load(Ordering::Acquire)
     }
 
+    /// Whether the host sees what a batch wrote to any memory that it can map.
+    pub fn is_visible_to_host(&self, ticket: Ticket) -> bool {
+        ticket <= self.published.load(Ordering::Acquire)
+    }
+
+    /// Submits a batch so that this holds once it is retired, unless it has been submitted already.
+    pub fn publish(&self, ticket: Ticket) -> bool {
+        let open = &mut *self.open.lock();
+        let Some(batch) = open.batch.as_mut().filter(|batch| batch.ticket == ticket) else {
+            return false;
+        };
+        batch.recorder.writes_host_memory = true;
+        self.submit(open);
+        true
+    }
+
     /// Retires what the device has finished, without waiting.
     pub fn poll(&self) {
         let submitted = self.submitted.load(Ordering::Acquire);
@@ -394,6 +412,9 @@ impl Stream {
         let due = |(ticket, _): &mut (Ticket, _)| *ticket <= batch.ticket;
         for (_, destructors) in retirement.destructors.extract_if(.., due) {
             destructors.post();
+        }
+        if batch.recorder.writes_host_memory && self.loss.get().is_none() {
+            self.published.store(batch.ticket, Ordering::Release);
         }
         self.retired.store(batch.ticket, Ordering::Release);
         Some(batch)

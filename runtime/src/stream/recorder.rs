@@ -69,7 +69,9 @@ impl Recorder {
         if block.is_on(self.device) {
             block.usage.note(self.ticket, writes);
         }
-        self.writes_host_memory |= writes && block.mapping.is_some();
+        // Nobody can tell later that a window was written, unless its block is stamped.
+        let is_seen = block.mapping.is_some() || block.window.is_some() && self.ticket == 0;
+        self.writes_host_memory |= writes && is_seen;
         // Narrow stores may be emulated on whole words.
         let start = (block.address + bytes.start as u64) & !3;
         let end = (block.address + bytes.end as u64).next_multiple_of(4);

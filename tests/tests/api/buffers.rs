@@ -402,3 +402,30 @@ fn a_large_mapping_is_a_source_for_another_queue() {
     ))
     .unwrap();
 }
+
+#[test]
+fn small_reads_of_a_discrete_device_see_the_latest_kernel() {
+    if in_child(&[("CLINKER_IMITATE", "discrete")]).is_some() {
+        return;
+    }
+    let cl = Session::new();
+    let program = cl.build("kernel void count(global uchar *a) { a[get_global_id(0)]++; }");
+    let start: Vec<u8> = (0..10_000).map(|index| (index % 251) as u8).collect();
+    let buffer = cl.buffer(&start);
+    let count = program.kernel("count").arg(&buffer);
+    let ranges = [0..1, 3..20, 16..48, 1000..3048, 15..8207, 9999..10_000];
+    for (launches, range) in (1u8..).zip(ranges) {
+        count.run([start.len()]);
+        let expected = start[range.clone()]
+            .iter()
+            .map(|it| it.wrapping_add(launches));
+        // Once behind the kernel, and once from idle memory.
+        for _ in 0..2 {
+            let mut bytes = vec![0; range.len()];
+            // SAFETY: the read blocks.
+            unsafe { (cl.queue).enqueue_read_buffer(&buffer.raw, 1, range.start, &mut bytes, &[]) }
+                .unwrap();
+            assert!(bytes.into_iter().eq(expected.clone()), "{range:?}");
+        }
+    }
+}
