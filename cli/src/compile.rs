@@ -32,6 +32,9 @@ pub struct Arguments {
     #[arg(long, value_name = "X[,Y[,Z]]", value_delimiter = ',', default_value = "64",
           value_parser = clap::value_parser!(u32).range(1..=1024))]
     local_size: Vec<u32>,
+    /// Guard every access, as `clinker run --check` does.
+    #[arg(long)]
+    check: bool,
     /// Compile one unit of a larger program, as clCompileProgram does.
     #[arg(long)]
     unit: bool,
@@ -168,7 +171,8 @@ fn print_kernels(
             local_size: kernel.required_work_group_size.unwrap_or(given_size),
             simple_range: true,
             guarded: false,
-            checked: false,
+            many_groups: false,
+            checked: arguments.check,
             arguments: kernel.parameters.iter().map(typical_argument).collect(),
         };
         if emit == Emit::Lowered {
@@ -197,6 +201,7 @@ fn typical_argument(parameter: &Parameter) -> Known {
     const CL_FLOAT: u32 = 0x10de;
     const CLK_FILTER_NEAREST: u64 = 0x10;
     match parameter.kind {
+        ParameterKind::Buffer(_) => Known::OwnBuffer,
         ParameterKind::Local { .. } => Known::LocalBytes(1024),
         ParameterKind::Image(..) => Known::Image(ImageFormat {
             channel_order: CL_RGBA,

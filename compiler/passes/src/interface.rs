@@ -39,8 +39,10 @@ pub struct Variant {
     /// The groups reach past the global size, and the work-items out there return at once. The
     /// launch counts as uniform.
     pub guarded: bool,
+    /// The range is simple, and has several times the work-items that the device runs at once.
+    pub many_groups: bool,
     /// Bad accesses are skipped, and reported in [`Source::FaultReport`]. The sizes of local
-    /// arguments must be exact.
+    /// arguments must be exact, and a [`Known::OwnBuffer`] must point to its buffer's start.
     pub checked: bool,
     /// One for each parameter.
     pub arguments: Vec<Known>,
@@ -127,6 +129,11 @@ pub struct Layout {
     pub program_data: Usage,
     /// What happens through pointers of unknown origin, which may lead to any memory.
     pub indirect: Usage,
+    /// The kernel does so little that it gains from [`Variant::many_groups`].
+    pub is_light: bool,
+    /// How many of the launch's groups along the first axis make one of Vulkan's. The fields count
+    /// the launch's.
+    pub groups_in_one: u32,
     /// The local memory of a work-group, local arguments included.
     pub local_bytes: u64,
     /// The private memory of a work-item that is not in registers or scratch.

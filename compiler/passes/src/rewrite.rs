@@ -66,6 +66,27 @@ pub fn prepend<T>(
     result
 }
 
+/// Builds a copy of an instruction that runs only if a condition holds, and else gives zeros.
+pub fn when(builder: &mut Builder, condition: Value, inst: &InstData) -> Values {
+    let (run, after) = (builder.add_block(), builder.add_block());
+    let (mut zeros, mut results) = (Values::new(), Values::new());
+    for &result in &inst.results {
+        let ty = builder.type_of(result);
+        zeros.push(builder.constant(ty, 0));
+        results.push(builder.add_parameter(after, ty));
+    }
+    let skip = Edge {
+        target: after,
+        arguments: zeros,
+    };
+    builder.terminate(Terminator::Branch(condition, [run.into(), skip]));
+    builder.block = run;
+    let given = builder.push_like(inst, &inst.operands);
+    builder.jump(after, &given);
+    builder.block = after;
+    results
+}
+
 /// Builds a choice among `cases` of a selector, where the last stands for every other value too.
 /// Gives the results that `arm` builds for the case that applies.
 pub fn dispatch(

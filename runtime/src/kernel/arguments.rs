@@ -41,6 +41,8 @@ pub struct Arguments {
     /// What the code must be specialised on. It is kept up to date, so that a launch builds none.
     pub(super) variant: Variant,
     pub(super) plan: Option<Plan>,
+    /// Whether the latest launch would suit [`Variant::many_groups`], which none needs.
+    pub(super) has_many_groups: bool,
 }
 
 impl Arguments {
@@ -48,10 +50,12 @@ impl Arguments {
         Self {
             slots: vec![Slot::Unset; count],
             plan: None,
+            has_many_groups: false,
             variant: Variant {
                 local_size: [1; 3],
                 simple_range: true,
                 guarded: false,
+                many_groups: false,
                 checked: SETTINGS.checks_accesses(),
                 arguments: vec![Known::Nothing; count],
             },

@@ -23,6 +23,9 @@ use crate::{Command, Memory, Queue, Result, ensure};
 /// A launch of this many work-items is likely to outlast a submission.
 const HEAVY_WORK_ITEMS: u64 = 1 << 16;
 
+/// Twice the work-items that a compute unit of a large GPU runs at once.
+const MANY_WORK_ITEMS: u64 = 4096;
+
 /// The scratch memory that one dispatch may take.
 const SCRATCH_BYTES: u64 = 256 << 20;
 const SCRATCH_ALIGNMENT: u64 = 256;
@@ -111,6 +114,8 @@ impl Launch {
     ) -> Result<Option<u64>> {
         arguments.variant.guarded = plan.guarded;
         arguments.variant.simple_range = plan.simple;
+        let many = MANY_WORK_ITEMS * u64::from(entry.device().limits.compute_units);
+        arguments.has_many_groups = plan.simple && plan.range.work_items() >= many;
         let (mut item_scratch, mut groups) = (0, 0);
         self.dispatches.clear();
         for segments in &plan.dispatches {

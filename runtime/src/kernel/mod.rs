@@ -71,6 +71,7 @@ impl Entry {
                 local_size,
                 simple_range: true,
                 guarded: false,
+                many_groups: false,
                 checked: SETTINGS.checks_accesses(),
                 arguments,
             });

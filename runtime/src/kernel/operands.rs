@@ -90,7 +90,9 @@ pub(super) fn resolve(
         let overlapping = operands
             .iter()
             .filter(|it| overlap(&it.addresses, &operand.addresses));
-        let alone = address.is_multiple_of(WIDEST_ACCESS) && overlapping.count() == 1;
+        let alone = address.is_multiple_of(WIDEST_ACCESS)
+            && overlapping.count() == 1
+            && (address == operand.addresses.start || !arguments.variant.checked);
         arguments.variant.arguments[index] = if alone {
             Known::OwnBuffer
         } else {

@@ -1,8 +1,8 @@
 //! The code of one kernel on one device, for each variant that has been launched.
 //!
 //! A launch waits for the variant that it needs. When a kernel keeps being launched with the same
-//! integers, code that has them as constants is made in the background, and is used from when it is
-//! ready. Its results are the same, bit for bit.
+//! integers, or on large ranges, code that counts on that is made in the background, and is used from
+//! when it is ready. Its results are the same, bit for bit.
 
 use std::sync::{Arc, OnceLock};
 
@@ -43,13 +43,29 @@ pub(crate) struct Variants(Mutex<Vec<Launched>>);
 struct Launched {
     variant: Variant,
     general: Promise,
-    integers: Vec<Streak>,
+    streaks: Vec<Streak>,
     specializations: Vec<Specialization>,
 }
 
-/// An integer argument's latest value, and how many heavy launches in a row have had it.
+/// What code can be specialised on without having to be.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Subject {
+    Integer { argument: usize },
+    ManyGroups,
+}
+
+impl Subject {
+    fn value(self, arguments: &Arguments) -> u64 {
+        match self {
+            Self::Integer { argument } => arguments.integer(argument),
+            Self::ManyGroups => arguments.has_many_groups.into(),
+        }
+    }
+}
+
+/// A subject's latest value, and how many heavy launches in a row have had it.
 struct Streak {
-    argument: usize,
+    subject: Subject,
     value: u64,
     length: u32,
     /// The length at which the argument counts as stable. It grows each time that proves wrong.
@@ -77,8 +93,7 @@ impl Streak {
 }
 
 struct Specialization {
-    /// Arguments and their values.
-    constants: Vec<(usize, u64)>,
+    constants: Vec<(Subject, u64)>,
     code: Promise,
 }
 
@@ -93,12 +108,13 @@ impl Launched {
         let needed = SETTINGS.specialize_after.unwrap_or(usual);
         let parameters = entry.signature().parameters.iter().enumerate();
         let integers = parameters.filter(|(_, parameter)| {
-            needed > 0
-                && matches!(parameter.kind, ParameterKind::Value { size: ..=8 })
+            matches!(parameter.kind, ParameterKind::Value { size: ..=8 })
                 && INTEGER_TYPES.contains(&parameter.type_name.as_str())
         });
-        let integers = integers.map(|(argument, _)| Streak {
-            argument,
+        let integers = integers.map(|(argument, _)| Subject::Integer { argument });
+        let subjects = integers.chain([Subject::ManyGroups]);
+        let streaks = subjects.filter(|_| needed > 0).map(|subject| Streak {
+            subject,
             value: 0,
             length: 0,
             needed,
@@ -106,14 +122,18 @@ impl Launched {
         Self {
             variant,
             general: Promise::default(),
-            integers: integers.collect(),
+            streaks: streaks.collect(),
             specializations: Vec::new(),
         }
     }
 
+    fn general(&self) -> Option<&Arc<Code>> {
+        self.general.get()?.as_ref().ok()
+    }
+
     /// The newest finished specialisation that suits the arguments.
     fn specialized(&self, arguments: &Arguments) -> Option<&Arc<Code>> {
-        let holds = |&(argument, value): &(usize, u64)| arguments.integer(argument) == value;
+        let holds = |&(subject, value): &(Subject, u64)| subject.value(arguments) == value;
         let suitable = self
             .specializations
             .iter()
@@ -124,21 +144,28 @@ impl Launched {
     /// Counts a heavy launch, and starts a specialisation if the stable arguments have changed.
     fn observe(&mut self, entry: &Entry, arguments: &Arguments) {
         let mut changed = false;
-        for streak in &mut self.integers {
-            changed |= streak.extend(arguments.integer(streak.argument));
+        for streak in &mut self.streaks {
+            changed |= streak.extend(streak.subject.value(arguments));
         }
         if !changed || self.specializations.len() >= MOST_SPECIALIZATIONS {
             return;
         }
-        let stable = self.integers.iter().filter(|streak| streak.is_stable());
-        let constants: Vec<_> = stable.map(|it| (it.argument, it.value)).collect();
+        let stable = self.streaks.iter().filter(|streak| streak.is_stable());
+        let mut constants: Vec<_> = stable.map(|it| (it.subject, it.value)).collect();
+        // Constants may make a kernel light, by ending its loops.
+        let is_heavy = |code: &Arc<Code>| !code.layout.is_light;
+        let gains_nothing = constants.len() == 1 && self.general().is_some_and(is_heavy);
+        constants.pop_if(|it| it.0 == Subject::ManyGroups && (it.1 == 0 || gains_nothing));
         let known = |it: &Specialization| it.constants == constants;
         if constants.is_empty() || self.specializations.iter().any(known) {
             return;
         }
         let mut variant = self.variant.clone();
-        for &(argument, value) in &constants {
-            variant.arguments[argument] = Known::Value(value);
+        for &(subject, value) in &constants {
+            match subject {
+                Subject::Integer { argument } => variant.arguments[argument] = Known::Value(value),
+                Subject::ManyGroups => variant.many_groups = true,
+            }
         }
         let code = Promise::default();
         entry.make_in_background(variant, code.clone());
@@ -167,8 +194,7 @@ impl Entry {
             if weight == Weight::Heavy {
                 launched.observe(self, arguments);
             }
-            let general = || launched.general.get()?.as_ref().ok();
-            let code = launched.specialized(arguments).or_else(general);
+            let code = launched.specialized(arguments).or(launched.general());
             code.cloned().ok_or_else(|| launched.general.clone())
         });
         ready.or_else(|promise| {

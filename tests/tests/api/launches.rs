@@ -155,6 +155,31 @@ fn specialised_code_is_dropped_when_an_argument_changes() {
 }
 
 #[test]
+fn a_hot_light_kernel_visits_each_work_item_once() {
+    if in_child(&[("CLINKER_SPECIALIZE_AFTER", "1")]).is_some() {
+        return;
+    }
+    let cl = Session::new();
+    let program = cl.build(
+        "kernel void add(global uint *sums) {
+            uint x = get_global_id(0), y = get_global_id(1);
+            if (x % 5 != 0)
+                sums[y * get_global_size(0) + x] += get_group_id(0) + get_num_groups(0);
+        }",
+    );
+    let rows = 32 * cl.device.max_compute_units().unwrap() as usize + 512;
+    for groups in [8, 9, 11] {
+        let (width, rounds) = (16 * groups, 40);
+        let sums = cl.zeroed::<u32>(width * rows);
+        let kernel = program.kernel("add").arg(&sums).local_size([16, 4]);
+        (0..rounds).for_each(|_| kernel.run([width, rows]).wait().unwrap());
+        let sum = |x: usize| usize::from(!x.is_multiple_of(5)) * rounds * (x / 16 + groups);
+        let expected = (0..width * rows).map(|index| sum(index % width) as u32);
+        assert!(sums.read().into_iter().eq(expected), "{groups} groups");
+    }
+}
+
+#[test]
 fn the_printf_callback_has_the_text_before_a_finish_returns() {
     extern "C" fn print(text: *const u8, length: usize, _complete: usize, data: *mut c_void) {
         // SAFETY: the data is the mutex below, and the text has that length and a terminator.
@@ -181,25 +206,6 @@ fn the_printf_callback_has_the_text_before_a_finish_returns() {
         .for_each(|n| drop(program.kernel("k").value(n).run([1])));
     cl.finish();
     assert_eq!(*printed.lock().unwrap(), b"number 1\n\0number 2\n\0");
-}
-
-#[test]
-fn checking_fails_the_launch_and_names_the_access() {
-    if let Some(output) = in_child(&[("CLINKER_CHECK", "1")]) {
-        let errors = String::from_utf8_lossy(&output.stderr);
-        return assert!(
-            errors.contains("overrun") && errors.contains("numbers"),
-            "{errors}"
-        );
-    }
-    let cl = Session::new();
-    let program =
-        cl.build("kernel void overrun(global int *numbers) { numbers[get_global_id(0)] = 1; }");
-    let numbers = cl.zeroed::<i32>(4);
-    let overrun = program.kernel("overrun").arg(&numbers);
-    assert!(overrun.run([4]).wait().is_ok());
-    assert!(overrun.run([5]).wait().is_err());
-    assert_eq!(numbers.read(), [1; 4]);
 }
 
 /// lavapipe before Mesa 25 ends long loops early, which must fail the launch.

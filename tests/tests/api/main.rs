@@ -10,6 +10,7 @@ mod raw;
 
 mod buffers;
 mod cache;
+mod checks;
 mod command_buffers;
 mod devices;
 mod errors;

@@ -5,7 +5,7 @@ use clinker_tests::Session;
 /// Each operator, and its exact result for operands that are extended already.
 type Operator = (&'static str, fn(i128, i128, u32) -> i128);
 
-const OPERATORS: [Operator; 17] = [
+const OPERATORS: [Operator; 20] = [
     ("a + b", |a, b, _| a + b),
     ("a - b", |a, b, _| a - b),
     ("a * b", |a, b, _| a.wrapping_mul(b)),
@@ -19,11 +19,19 @@ const OPERATORS: [Operator; 17] = [
     ("a << b", |a, b, bits| a << (b as u32 % bits)),
     ("a >> b", |a, b, bits| a >> (b as u32 % bits)),
     ("a >> (T)3", |a, _, _| a >> 3),
+    ("rotate(a, (T)1)", |a, _, bits| rotate(a, 1, bits)),
+    ("rotate(a, (T)32)", |a, _, bits| rotate(a, 32, bits)),
+    ("rotate(a, (T)45)", |a, _, bits| rotate(a, 45, bits)),
     ("a < b", |a, b, _| -i128::from(a < b)),
     ("a >= b", |a, b, _| -i128::from(a >= b)),
     ("a == b", |a, b, _| -i128::from(a == b)),
     ("max(a, b) ^ ~min(a, b)", |a, b, _| a.max(b) ^ !a.min(b)),
 ];
+
+fn rotate(value: i128, count: u32, bits: u32) -> i128 {
+    let (value, count) = (value & ((1 << bits) - 1), count % bits);
+    value << count | value >> (bits - count)
+}
 
 /// On vectors, since C would promote narrow scalars to `int`.
 fn check_operators(name: &str, bits: u32, signed: bool) {

@@ -3,6 +3,7 @@
 mod control_flow;
 mod driver_faults;
 mod integers;
+mod loops;
 mod memory;
 
 use clinker_tests::Session;

@@ -73,6 +73,7 @@ fn lower(module: &Module, target: &Target) -> Lowered {
         local_size: [64, 1, 1],
         simple_range: true,
         guarded: false,
+        many_groups: false,
         checked: false,
         arguments: kernel.parameters.iter().map(known).collect(),
     };

@@ -1,6 +1,7 @@
-//! Natural loops, and the passes that copy them.
+//! Natural loops, and the passes that copy them or move code out of them.
 
 mod copy;
+mod hoist;
 mod invariants;
 mod partial;
 mod unroll;
@@ -9,6 +10,7 @@ mod unswitch;
 use clinker_ir::{Block, Def, Dominators, Edge, Flow, Function, Inst, Value, Values};
 use cranelift_entity::SecondaryMap;
 
+pub use hoist::hoist_invariants;
 pub use partial::unroll_partly;
 pub use unroll::unroll;
 pub use unswitch::unswitch_barriers;

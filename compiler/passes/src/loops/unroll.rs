@@ -3,7 +3,7 @@
 //!
 //! The trips are peeled off ahead of the loop, which stays until the simplifier finds it dead.
 
-use clinker_ir::{Block, Def, Function, Op, Space, Target, Terminator, Unroll, Value};
+use clinker_ir::{Block, Def, Edge, Function, Op, Space, Target, Terminator, Unroll, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Loops;
@@ -13,6 +13,8 @@ use crate::simplify::fold::fold;
 /// The most instructions that a loop may grow to: because the source asks, to make the indices of
 /// a private array constant, and for no other reason.
 const BUDGETS: [usize; 3] = [1 << 16, 1 << 13, 1 << 8];
+/// An access at a constant index needs no check.
+const CHECKED_BUDGETS: [usize; 3] = [1 << 13, 1 << 13, 1 << 11];
 /// Software devices take far longer to compile an instruction.
 const SOFTWARE_BUDGETS: [usize; 3] = [1 << 11, 1 << 11, 1 << 7];
 /// The most accesses to shared memory that a loop grows to on a software device, unless that promotes
@@ -21,12 +23,14 @@ const SOFTWARE_BUDGETS: [usize; 3] = [1 << 11, 1 << 11, 1 << 7];
 const SOFTWARE_ACCESSES: usize = 16;
 
 /// Unrolls loops of which none is inside another. Returns whether there were any.
-pub fn unroll(function: &mut Function, target: &Target) -> bool {
+pub fn unroll(function: &mut Function, target: &Target, checked: bool) -> bool {
     let Some(loops) = Loops::new(function) else {
         return false;
     };
     let [asked, promoting, plain] = if target.software {
         SOFTWARE_BUDGETS
+    } else if checked {
+        CHECKED_BUDGETS
     } else {
         BUDGETS
     };
@@ -97,16 +101,8 @@ fn constant_starts(function: &Function, loops: &Loops, header: Block) -> FxHashM
         .filter(|&&source| !loops.nest.contains(header, source));
     let edges = entries.flat_map(|&source| function.blocks[source].terminator.edges());
     let edges: Vec<_> = edges.filter(|edge| edge.target == header).collect();
-    let start = |index: usize| {
-        let first = edges[0].arguments[index];
-        function
-            .as_constant(first)
-            .filter(|_| edges.iter().all(|edge| edge.arguments[index] == first))
-    };
-    let parameters = function.blocks[header].parameters.iter().enumerate();
-    parameters
-        .filter_map(|(index, &parameter)| Some((parameter, start(index)?)))
-        .collect()
+    let known = FxHashMap::default();
+    Trip { function, known }.passed(&edges)
 }
 
 /// Whether a private array is indexed by something that unrolling makes constant, or brings
@@ -115,81 +111,115 @@ fn indexes_private_array(function: &Function, loops: &Loops, header: Block) -> b
     let mut counted: FxHashSet<Value> = constant_starts(function, loops, header)
         .into_keys()
         .collect();
-    let insts = loops.blocks[header]
-        .iter()
-        .flat_map(|&block| &function.blocks[block].insts);
-    for inst in insts.map(|&inst| &function.insts[inst]) {
-        if inst.op.is_pure()
-            && inst
-                .operands
-                .iter()
-                .any(|operand| counted.contains(operand))
-        {
-            let mut base = inst.results[0];
-            while let Some([pointer, _]) = function.operands_of(base, Op::Offset) {
-                base = pointer;
+    for data in loops.blocks[header].iter().map(|&it| &function.blocks[it]) {
+        for inst in data.insts.iter().map(|&inst| &function.insts[inst]) {
+            if !inst.operands.iter().any(|it| counted.contains(it)) {
+                continue;
             }
-            if matches!(function.def(base), Def::Slot(_)) {
-                return true;
+            match (inst.op, function.def(base(function, inst.operands[0]))) {
+                (Op::Offset, Def::Slot(_)) => return true,
+                (Op::Load(_), Def::Global(_)) if inst.op.space() == Some(Space::Constant) => {}
+                (op, _) if op.is_pure() => {}
+                _ => continue,
             }
-            counted.insert(inst.results[0]);
+            counted.extend(&inst.results);
+        }
+        for edge in data.terminator.edges() {
+            let parameters = &function.blocks[edge.target].parameters;
+            for (argument, &parameter) in edge.arguments.iter().zip(parameters) {
+                if edge.target != header && counted.contains(argument) {
+                    counted.insert(parameter);
+                }
+            }
         }
     }
     false
 }
 
+fn base(function: &Function, mut pointer: Value) -> Value {
+    while let Some([inner, _]) = function.operands_of(pointer, Op::Offset) {
+        pointer = inner;
+    }
+    pointer
+}
+
 /// Runs the constant part of a loop, and gives how often it goes round at most, up to a limit.
 fn count_trips(function: &Function, loops: &Loops, header: Block, limit: usize) -> Option<usize> {
-    let blocks = &loops.blocks[header];
     let back_edges: Vec<_> = loops.back_edges(function, header).collect();
-    let spine: Vec<Block> = blocks
-        .iter()
-        .copied()
+    let mut trip = Trip {
+        function,
+        known: constant_starts(function, loops, header),
+    };
+    let always_passed: FxHashSet<Block> = (loops.blocks[header].iter().copied())
         .filter(|&block| loops.always_passes(header, block))
         .collect();
-    let mut known = constant_starts(function, loops, header);
-    for trip in 0..=limit {
-        let get = |known: &FxHashMap<Value, u64>, value| {
-            function.as_constant(value).or(known.get(&value).copied())
-        };
-        for data in spine.iter().map(|&block| &function.blocks[block]) {
-            for inst in data
-                .insts
-                .iter()
-                .map(|&inst| &function.insts[inst])
-                .filter(|inst| inst.op.is_pure())
-            {
-                let (result, operand) = (inst.results[0], |value| get(&known, value));
-                let bits = fold(
-                    function,
-                    inst.op,
-                    &inst.operands,
-                    function.type_of(result),
-                    operand,
-                );
-                known.extend(bits.map(|bits| (result, bits)));
+    for count in 0..=limit {
+        // The block that the trip is known to go on to.
+        let mut next = None;
+        for &block in &loops.blocks[header] {
+            if next != Some(block) && !always_passed.contains(&block) {
+                continue;
             }
-            if let Terminator::Branch(condition, edges) = &data.terminator
-                && let Some(bits) = get(&known, *condition)
-                && !loops
-                    .nest
-                    .contains(header, edges[usize::from(bits == 0)].target)
-            {
-                return Some(trip);
+            let edge = trip.run(block);
+            if edge.is_some_and(|edge| !loops.nest.contains(header, edge.target)) {
+                return Some(count);
             }
+            // What holds in an inner loop's first trip does not hold in its last.
+            let edge = edge.filter(|edge| !loops.flow.is_loop_header(edge.target));
+            next = edge.map(|edge| edge.target);
+            trip.known.extend(trip.passed(edge.as_slice()));
         }
-        let next = |index: usize| {
-            let first = back_edges[0].arguments[index];
-            get(&known, first)
-                .filter(|_| back_edges.iter().all(|edge| edge.arguments[index] == first))
-        };
-        let parameters = function.blocks[header].parameters.iter().enumerate();
-        known = parameters
-            .filter_map(|(index, &parameter)| Some((parameter, next(index)?)))
-            .collect();
-        if known.is_empty() {
+        trip.known = trip.passed(&back_edges);
+        if trip.known.is_empty() {
             break;
         }
     }
     None
+}
+
+/// The values that are constant in one trip round a loop.
+struct Trip<'a> {
+    function: &'a Function,
+    known: FxHashMap<Value, u64>,
+}
+
+impl<'a> Trip<'a> {
+    fn get(&self, value: Value) -> Option<u64> {
+        (self.function.as_constant(value)).or(self.known.get(&value).copied())
+    }
+
+    /// Folds what it can of a block, and gives the edge that is taken, if that is known.
+    fn run(&mut self, block: Block) -> Option<&'a Edge> {
+        let function = self.function;
+        let insts = function.blocks[block].insts.iter();
+        for inst in insts.map(|&inst| &function.insts[inst]) {
+            if inst.op.is_pure() {
+                let (result, get) = (inst.results[0], |value| self.get(value));
+                let ty = function.type_of(result);
+                let bits = fold(function, inst.op, &inst.operands, ty, get);
+                self.known.extend(bits.map(|bits| (result, bits)));
+            }
+        }
+        match &function.blocks[block].terminator {
+            Terminator::Jump(edge) => Some(edge),
+            Terminator::Branch(condition, edges) => {
+                Some(&edges[usize::from(self.get(*condition)? == 0)])
+            }
+            _ => None,
+        }
+    }
+
+    /// The parameters of one block that all of some edges to it give the same constant.
+    fn passed(&self, edges: &[&Edge]) -> FxHashMap<Value, u64> {
+        let Some((first, others)) = edges.split_first() else {
+            return FxHashMap::default();
+        };
+        let parameters = self.function.blocks[first.target].parameters.iter();
+        let constant = |(index, &parameter): (usize, &Value)| {
+            let bits = self.get(first.arguments[index])?;
+            let agrees = |edge: &&Edge| self.get(edge.arguments[index]) == Some(bits);
+            others.iter().all(agrees).then_some((parameter, bits))
+        };
+        parameters.enumerate().filter_map(constant).collect()
+    }
 }

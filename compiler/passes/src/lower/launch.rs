@@ -20,21 +20,50 @@ pub fn specialize(function: &mut Function, job: Job, parameters: &mut Parameters
                 | Op::SubGroupBallot
         )
     });
-    let mut launch = Launch {
-        job,
-        parameters,
-        in_one_row,
-    };
-    rewrite(function, |builder, _, inst| launch.lower(builder, inst));
-    if job.variant.guarded {
-        launch.guard(function);
-    }
     let size = job.variant.local_size;
-    if in_one_row {
+    let vulkan_size = if in_one_row {
         [size.iter().product(), 1, 1]
     } else {
         size
+    };
+    if job.variant.guarded {
+        guard(function, size);
     }
+    lower_queries(function, job, parameters, vulkan_size);
+    vulkan_size
+}
+
+/// The part of [`specialize`] that also suits code which was added later.
+pub fn lower_queries(
+    function: &mut Function,
+    job: Job,
+    parameters: &mut Parameters,
+    vulkan_size: [u32; 3],
+) {
+    let mut launch = Launch {
+        job,
+        parameters,
+        in_one_row: vulkan_size != job.variant.local_size,
+    };
+    rewrite(function, |builder, _, inst| launch.lower(builder, inst));
+}
+
+/// Makes the work-items past the global size return before anything else.
+fn guard(function: &mut Function, local_size: [u32; 3]) {
+    let entry = std::mem::take(&mut function.blocks[Function::ENTRY]);
+    let (body, exit) = (function.blocks.push(entry), function.add_block());
+    function.blocks[exit].terminator = Terminator::Return(Values::new());
+    let mut builder = Builder::at(function, Function::ENTRY);
+    let mut inside = builder.constant(Type::Bool, 1);
+    for (axis, _) in (0..).zip(local_size).filter(|&(_, size)| size > 1) {
+        let axis = builder.constant(Type::I32, axis);
+        let [id, offset, size] = [Query::GlobalId, Query::GlobalOffset, Query::GlobalSize]
+            .map(|query| builder.op(Op::Query(query), &[axis]));
+        let position = builder.op(Op::Sub, &[id, offset]);
+        let fits = builder.op(Op::ULt, &[position, size]);
+        inside = builder.op(Op::And, &[inside, fits]);
+    }
+    builder.branch(inside, body, exit);
 }
 
 struct Launch<'a, 'b> {
@@ -164,24 +193,9 @@ impl Launch<'_, '_> {
                 builder.with_constant(Op::UDiv, linear, before.iter().product::<u32>().into());
             builder.with_constant(Op::URem, rows, from_axis[0].into())
         } else {
-            builder.op(Op::Input(BuiltIn::LocalInvocationId, axis.into()), &[])
+            // The mask changes nothing, but tells the simplifier the range.
+            let id = builder.op(Op::Input(BuiltIn::LocalInvocationId, axis.into()), &[]);
+            builder.with_constant(Op::And, id, (from_axis[0].next_power_of_two() - 1).into())
         }
-    }
-
-    /// Makes the work-items past the global size return before anything else.
-    fn guard(&mut self, function: &mut Function) {
-        let entry = std::mem::take(&mut function.blocks[Function::ENTRY]);
-        let (body, exit) = (function.blocks.push(entry), function.add_block());
-        function.blocks[exit].terminator = Terminator::Return(Values::new());
-        let mut builder = Builder::at(function, Function::ENTRY);
-        let mut inside = builder.constant(Type::Bool, 1);
-        for axis in (0..3).filter(|&axis| self.job.variant.local_size[usize::from(axis)] > 1) {
-            let [id, offset, size] = [Query::GlobalId, Query::GlobalOffset, Query::GlobalSize]
-                .map(|query| self.along(&mut builder, query, axis));
-            let position = builder.op(Op::Sub, &[id, offset]);
-            let fits = builder.op(Op::ULt, &[position, size]);
-            inside = builder.op(Op::And, &[inside, fits]);
-        }
-        builder.branch(inside, body, exit);
     }
 }

@@ -8,6 +8,7 @@ mod alignment;
 mod anchors;
 mod arenas;
 mod bounds;
+mod coarsen;
 mod images;
 mod in_place;
 mod launch;
@@ -17,14 +18,16 @@ mod origins;
 mod parameters;
 mod pointers;
 mod quirks;
+mod rotations;
 mod spaces;
 mod support;
 mod wide;
 
 use clinker_ir::{Function, ImageKind, Kernel, Module, Target};
 
-use crate::loops::{unroll, unroll_partly, unswitch_barriers};
+use crate::loops::{hoist_invariants, unroll, unroll_partly, unswitch_barriers};
 use crate::optimize::{compact, optimize};
+use crate::promote::select_elements;
 use crate::structure::{Constructs, structure};
 use crate::{ImageFormat, Layout, ProgramData, Variant};
 use parameters::Parameters;
@@ -68,9 +71,6 @@ pub fn lower(flattened: &Function, job: Job) -> Lowered {
         check(function, "optimisation");
     };
 
-    if job.variant.checked {
-        bounds::check_accesses(&mut function, job, &mut parameters);
-    }
     let local_size = launch::specialize(&mut function, job, &mut parameters);
     clean(&mut function, "specialisation");
     if images::resolve(&mut function, job, &mut parameters) {
@@ -80,21 +80,42 @@ pub fn lower(flattened: &Function, job: Job) -> Lowered {
     for _ in 0..MOST_LOOP_ROUNDS {
         let unswitched =
             job.target.quirks.counts_skipped_barriers && unswitch_barriers(&mut function);
-        if !unswitched && !unroll(&mut function, job.target) {
+        if !unswitched && !unroll(&mut function, job.target, job.variant.checked) {
             break;
         }
         clean(&mut function, "copying loops");
+    }
+    if !job.variant.checked && select_elements(&mut function) {
+        clean(&mut function, "selecting elements");
     }
     while support::substitute(&mut function, job) {
         clean(&mut function, "substituting support functions");
     }
     let images = images::bind(&mut function, job, &mut layout);
-    quirks::avoid(&mut function, job.target, &mut parameters);
-    in_place::read_arguments_in_place(&mut function, job, &parameters);
+    if !job.variant.checked {
+        in_place::read_arguments_in_place(&mut function, job, &parameters);
+    }
     spaces::resolve(&mut function, job, &parameters);
+    if hoist_invariants(&mut function) {
+        clean(&mut function, "hoisting invariants");
+    }
     if unroll_partly(&mut function, job.target) {
         clean(&mut function, "unrolling loops partly");
     }
+    layout.is_light = coarsen::is_light(&function) && !job.variant.checked;
+    let coarsens = layout.is_light && job.variant.many_groups;
+    layout.groups_in_one = if coarsens { coarsen::FACTOR } else { 1 };
+    if coarsens {
+        coarsen::coarsen(&mut function, &mut parameters);
+        clean(&mut function, "coarsening");
+    }
+    if job.variant.checked {
+        bounds::check_accesses(&mut function, job, &mut parameters);
+        launch::lower_queries(&mut function, job, &mut parameters, local_size);
+        clean(&mut function, "checking accesses");
+        hoist_invariants(&mut function);
+    }
+    quirks::avoid(&mut function, job.target, &mut parameters);
     anchors::anchor_addresses(&mut function);
     clean(&mut function, "anchoring addresses");
     let local_views = pointers::lower(&mut function, job, local_size, &mut parameters, &mut layout);
@@ -107,6 +128,10 @@ pub fn lower(flattened: &Function, job: Job) -> Lowered {
         wide::split(&mut function);
     }
     clean(&mut function, "lowering integers");
+
+    if job.target.int64 && !job.target.software {
+        rotations::split_rotations(&mut function);
+    }
 
     let mut function = compact(&function);
     let constructs = structure(&mut function, job.target);

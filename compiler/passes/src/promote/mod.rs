@@ -4,11 +4,13 @@
 //! edge between blocks changes.
 
 mod cells;
+mod indexed;
 
 use clinker_ir::{Block, Builder, Dominators, Flow, Function, InstData, Op, Value, Values};
 use cranelift_entity::SecondaryMap;
 
 use cells::{Cell, Cells};
+pub use indexed::select_elements;
 
 /// Returns whether any slot was promoted.
 pub fn promote(function: &mut Function) -> bool {

@@ -23,6 +23,23 @@ impl Simplifier<'_> {
         })
     }
 
+    /// An upper bound, which for a sum of scaled indices is tighter than the bits give.
+    pub(super) fn most(&self, value: Value, depth: u32) -> u64 {
+        let bound = self.function.producer(value).and_then(|inst| {
+            let most = |index| Some(self.most(inst.operands[index], depth.checked_sub(1)?));
+            match inst.op {
+                Op::Add => most(0)?.checked_add(most(1)?),
+                Op::Mul => most(0)?.checked_mul(self.constant(inst.operands[1])?),
+                Op::UExtend => most(0),
+                Op::SExtend if self.is_non_negative(inst.operands[0]) => most(0),
+                Op::URem => self.constant(inst.operands[1])?.checked_sub(1),
+                Op::UMin => self.constant(inst.operands[1]),
+                _ => None,
+            }
+        });
+        bound.unwrap_or(u64::MAX).min(self.possible(value))
+    }
+
     pub(super) fn is_non_negative(&self, value: Value) -> bool {
         self.possible(value) >> (self.function.type_of(value).bits() - 1) == 0
     }

@@ -4,6 +4,9 @@ use clinker_ir::{Def, Op, Type, Value};
 
 use super::Simplifier;
 
+/// How many levels of arithmetic are looked through for an upper bound.
+const DEEPEST_SUM: u32 = 8;
+
 impl Simplifier<'_> {
     /// The `bool` that a value is the negation of.
     pub(super) fn negated(&self, value: Value) -> Option<Value> {
@@ -92,12 +95,17 @@ impl Simplifier<'_> {
         Some((condition, cases))
     }
 
-    /// Decides a comparison by the bits that its operands can have.
+    /// Decides a comparison by the values that its operands can have.
     fn compare_ranges(&mut self, op: Op, left: Value, right: Value) -> Option<Value> {
-        let [(left_least, left_most), (right_least, right_most)] =
-            [left, right].map(|value| (self.constant(value).unwrap_or(0), self.possible(value)));
+        let range = |value| {
+            (
+                self.constant(value).unwrap_or(0),
+                self.most(value, DEEPEST_SUM),
+            )
+        };
+        let [(left_least, left_most), (right_least, right_most)] = [left, right].map(range);
         match op {
-            Op::Eq | Op::Ne if right_least & !left_most != 0 => self.truth(op == Op::Ne),
+            Op::Eq | Op::Ne if right_least & !self.possible(left) != 0 => self.truth(op == Op::Ne),
             Op::ULt if left_most < right_least => self.truth(true),
             Op::ULt if left_least >= right_most => self.truth(false),
             Op::ULe if left_most <= right_least => self.truth(true),

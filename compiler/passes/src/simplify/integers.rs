@@ -60,6 +60,7 @@ impl Simplifier<'_> {
         Some(match op {
             Add | Sub | Or | Xor | Shl | UShr | SShr if bits == 0 => value,
             Mul | UDiv | SDiv if bits == 1 => value,
+            And if bits == 0 => self.function.constant(ty, 0),
             And if self.possible(value) & !bits == 0 => value,
             Or if self.possible(value) & !bits == 0 => self.function.constant(ty, bits),
             UMin if self.possible(value) <= bits => value,

@@ -3,7 +3,8 @@
 //! The word may start at any bit up to 32, which covers an offset that is divided by the size of
 //! an element, and the high half of a pair. Every step is an identity on those bits.
 
-use clinker_ir::{Op, Type, Value};
+use clinker_ir::{Function, Op, Type, Value};
+use cranelift_entity::EntitySet;
 
 use super::Simplifier;
 
@@ -26,6 +27,21 @@ enum Step {
     Opaque,
 }
 
+/// The sums and products whose carry is taken, as in arithmetic on long numbers. They are computed
+/// whole anyway.
+pub(super) fn high_words_used(function: &Function) -> EntitySet<Value> {
+    let shifts = function.instructions().filter(|inst| {
+        matches!(inst.op, Op::UShr | Op::SShr) && function.as_constant(inst.operands[1]) == Some(32)
+    });
+    let carries = |&value: &Value| {
+        let producer = function.producer(value);
+        producer.is_some_and(|inst| matches!(inst.op, Op::Add | Op::Sub | Op::Mul))
+    };
+    let mut used = EntitySet::new();
+    used.extend(shifts.map(|inst| inst.operands[0]).filter(carries));
+    used
+}
+
 impl Simplifier<'_> {
     /// The low word of a value, if narrowing it pays.
     pub(super) fn narrowed(&mut self, value: Value) -> Option<Value> {
@@ -35,6 +51,7 @@ impl Simplifier<'_> {
         let (root, shift) = shifted.unwrap_or((value, 0));
         let shift = shift as u32;
         if matches!(self.step(root, shift), Step::Opaque)
+            || shift == 0 && self.high_words_used.contains(root)
             || self.converted(value, Op::UExtend).is_some()
             || self.converted(value, Op::SExtend).is_some()
         {

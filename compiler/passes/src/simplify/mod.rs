@@ -27,6 +27,7 @@ pub fn simplify(function: &mut Function, globals: &Globals) -> bool {
             function.instructions().count(),
             Default::default(),
         ),
+        high_words_used: low_word::high_words_used(function),
         function,
         globals,
         dominators: &dominators,
@@ -72,6 +73,7 @@ struct Simplifier<'a> {
     /// The latest value of each expression, and its block.
     known: FxHashMap<Expression, (Value, Block)>,
     possible_bits: SecondaryMap<Value, Option<u64>>,
+    high_words_used: EntitySet<Value>,
     changed: bool,
 }
 

@@ -109,7 +109,9 @@ impl Launch {
             descriptors.push(self.image(binding.argument).descriptor(engine)?);
         }
         let pushed = &parameters[..code.layout.push_bytes as usize];
-        (recorder.commands).dispatch(&code.pipeline, &descriptors, pushed, dispatch.groups)
+        let mut groups = dispatch.groups;
+        groups[0] = groups[0].div_ceil(code.layout.groups_in_one);
+        (recorder.commands).dispatch(&code.pipeline, &descriptors, pushed, groups)
     }
 }
 

@@ -1,0 +1,98 @@
+//! What is moved out of loops, and private arrays that become registers.
+
+use clinker_tests::Session;
+
+use crate::{ITEMS, check, mirror};
+
+#[test]
+fn a_loop_that_makes_no_trip_loads_nothing() {
+    let cl = Session::new();
+    let source = "kernel void sum(global uint *out, global const uint *absent, uint trips) {
+        uint sum = 7;
+        for (uint i = 0; i < trips; i++) sum = sum * absent[0] + i;
+        for (uint i = 0; i < trips + 3; i++) {
+            if (i >= trips) break;
+            sum = sum * absent[1] + i;
+        }
+        out[get_global_id(0)] = sum;
+    }";
+    let out = cl.zeroed::<u32>(ITEMS);
+    let kernel = cl.build(source).kernel("sum").arg(&out);
+    kernel.value(0usize).value(0u32).run([ITEMS]);
+    assert_eq!(out.read(), [7; ITEMS]);
+}
+
+#[test]
+fn invariants_leave_nested_and_conditional_loops() {
+    let body = "uint sum = 0;
+        for (uint i = 0; i < in[id] % 4; i++)
+            for (uint j = 0; j < id % 3; j++) {
+                sum = sum * 3 + in[id + 1] / (lane + 1) + in[i] % (id + 7);
+                if (j < zero + 1) sum ^= in[id + 2] / (lane + 2) + i * i * 5;
+            }
+        out[id] = sum;";
+    check("", body, |input, id| {
+        let (lane, mut sum) = (id as u32 % 64, 0u32);
+        for i in 0..input[id] % 4 {
+            for j in 0..id % 3 {
+                sum = (sum.wrapping_mul(3))
+                    .wrapping_add(input[id + 1] / (lane + 1))
+                    .wrapping_add(input[i as usize] % (id as u32 + 7));
+                if j == 0 {
+                    sum ^= input[id + 2] / (lane + 2) + i * i * 5;
+                }
+            }
+        }
+        sum
+    });
+}
+
+#[test]
+fn a_load_stays_in_a_loop_that_changes_its_memory() {
+    let body = "local uint shared[64];
+        uint sum = 0;
+        out[id] = 0;
+        for (uint i = 0; i < 3 + zero; i++) {
+            shared[lane] = id + i;
+            barrier(CLK_LOCAL_MEM_FENCE);
+            sum += shared[63 - lane] + out[id];
+            out[id + zero] = 100;
+            barrier(CLK_LOCAL_MEM_FENCE);
+        }
+        out[id] = sum;";
+    check("", body, |_, id| 3 * mirror(id) as u32 + 3 + 200);
+}
+
+#[test]
+fn a_small_array_is_sorted_by_insertion() {
+    let body = "uint window[7];
+        for (int i = 0; i < 7; i++) {
+            uint value = in[id + i];
+            int place = i;
+            for (; place > 0 && window[place - 1] > value; place--)
+                window[place] = window[place - 1];
+            window[place] = value;
+        }
+        out[id] = window[in[id] % 7];";
+    check("", body, |input, id| {
+        let mut window = input[id..id + 7].to_vec();
+        window.sort_unstable();
+        window[input[id] as usize % 7]
+    });
+}
+
+#[test]
+fn a_small_array_is_indexed_by_data_in_several_widths() {
+    let body = "union { uint2 pairs[2]; uint words[4]; uchar bytes[16]; } all = {{0, 0}};
+        for (uint i = 0; i < 5 + zero; i++) all.bytes[in[id + i] % 16] += i + 1;
+        all.words[in[id] >> 30] ^= 0x01010101;
+        uint2 pair = all.pairs[id % 2];
+        out[id] = pair.x ^ pair.y << 1;";
+    check("", body, |input, id| {
+        let mut bytes = [0u8; 16];
+        (0..5).for_each(|i| bytes[input[id + i] as usize % 16] += i as u8 + 1);
+        let mut words: [u32; 4] = bytemuck::cast(bytes);
+        words[input[id] as usize >> 30] ^= 0x0101_0101;
+        words[id % 2 * 2] ^ words[id % 2 * 2 + 1] << 1
+    });
+}
