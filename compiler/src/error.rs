@@ -10,6 +10,8 @@ pub enum Error {
     Program(String),
     #[error("the binary {0}")]
     Binary(&'static str),
+    #[error(transparent)]
+    Size(#[from] clinker_passes::TooManyAccesses),
     /// A fault of ours.
     #[error("internal compiler error: {0}")]
     Internal(String),

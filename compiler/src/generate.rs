@@ -36,7 +36,7 @@ impl Program {
     /// Makes the code for a kernel of an executable. Any number of threads may do so at once.
     pub fn generate(&self, kernel: usize, variant: &Variant) -> Result<Code, Error> {
         isolated(|| {
-            let lowered = self.lower(kernel, variant);
+            let lowered = self.lower(kernel, variant)?;
             let spirv = clinker_backend::emit(&lowered, &self.target);
             Ok(Code {
                 spirv,
@@ -57,7 +57,7 @@ impl Program {
 
     /// The text of the IR that [`Self::generate`] makes its code from.
     pub fn lowered_text(&self, kernel: usize, variant: &Variant) -> Result<String, Error> {
-        isolated(|| Ok(format!("{}\n", self.lower(kernel, variant).function)))
+        isolated(|| Ok(format!("{}\n", self.lower(kernel, variant)?.function)))
     }
 
     /// A sentence about the bad access that a checked kernel reported, if it made one.
@@ -69,7 +69,7 @@ impl Program {
         clinker_passes::describe_fault(&self.module, &self.module.kernels[kernel], report)
     }
 
-    fn lower(&self, kernel: usize, variant: &Variant) -> Lowered {
+    fn lower(&self, kernel: usize, variant: &Variant) -> Result<Lowered, Error> {
         let Self {
             module,
             data,
@@ -86,7 +86,8 @@ impl Program {
             target,
             support,
         };
-        clinker_passes::lower(self.generator.flattened.get(module, kernel.entry), job)
+        let flattened = self.generator.flattened.get(module, kernel.entry);
+        Ok(clinker_passes::lower(flattened, job)?)
     }
 
     fn support_function(&self, name: &'static str) -> Arc<Function> {

@@ -38,6 +38,8 @@ pub struct Quirks {
     pub limits_loop_iterations: bool,
     /// Branches and loops that nest 80 deep end the process.
     pub limits_nesting: bool,
+    /// Some thousands of loads and stores end the process.
+    pub limits_stack_frame: bool,
     /// Addition of a constant zero is dropped, which is wrong for -0.
     pub drops_added_zero: bool,
     /// An unsigned word of 2³¹ or more is rounded twice on its way to a `float`.
@@ -116,6 +118,7 @@ impl Target {
             quirks: Quirks {
                 corrupts_values_at_break: true,
                 counts_skipped_barriers: true,
+                limits_stack_frame: true,
                 rounds_unsigned_twice: true,
                 ..Quirks::default()
             },

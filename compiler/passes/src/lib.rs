@@ -27,6 +27,6 @@ pub use fault::{FAULT_REPORT_BYTES, describe_fault};
 pub use flatten::Flattened;
 pub use interface::{Binding, Field, ImageFormat, Known, Layout, Source, Usage, Variant};
 pub use link::{Footprint, LinkError, check_executable, link};
-pub use lower::{Job, Lowered, lower};
+pub use lower::{Job, Lowered, TooManyAccesses, lower};
 pub use simplify::fold::fold;
 pub use structure::Construct;

@@ -33,6 +33,11 @@ const FAULTS: &[Fault] = &[
         quirk: |quirks| &mut quirks.rounds_unsigned_twice,
     },
     Fault {
+        driver: vk::DriverId::GOOGLE_SWIFTSHADER,
+        fixed_in: None,
+        quirk: |quirks| &mut quirks.limits_stack_frame,
+    },
+    Fault {
         driver: vk::DriverId::MESA_LLVMPIPE,
         fixed_in: None,
         quirk: |quirks| &mut quirks.limits_nesting,

@@ -133,6 +133,21 @@ fn large_private_arrays_survive_many_groups() {
 }
 
 #[test]
+fn swiftshader_refuses_more_accesses_than_it_can_compile() {
+    let cl = Session::new();
+    let is_limited = cl.device.name().unwrap().contains("SwiftShader");
+    // Other drivers would need seconds for so many.
+    let count = if is_limited { 5000 } else { 50 };
+    let stores: String = (0..count).map(|at| format!("a[{at} * 2] = 1;")).collect();
+    let program = cl.build(&format!("kernel void k(global int *a) {{ {stores} }}"));
+    let numbers = cl.zeroed::<i32>(2 * count);
+    let launch = program.kernel("k").arg(&numbers);
+    let outcome = enqueue!(clEnqueueTask(cl.queue.get(), launch.kernel.get()));
+    assert_eq!(outcome.err(), is_limited.then_some(CL_OUT_OF_RESOURCES));
+    assert_eq!(numbers.read(), [i32::from(!is_limited), 0].repeat(count));
+}
+
+#[test]
 fn specialised_code_is_dropped_when_an_argument_changes() {
     if in_child(&[("CLINKER_SPECIALIZE_AFTER", "1")]).is_some() {
         return;

@@ -152,3 +152,22 @@ fn an_int_times_two_to_the_31_keeps_its_sign() {
         out[id] = results[(id + zero) % 2] >> 32;";
     check("", body, |input, id| (input[id] as i32 >> 1) as u32);
 }
+
+#[test]
+fn thousands_of_words_move_in_wide_vectors() {
+    let copies = (0..90).map(|at| format!("to[{at}] = from[{at}].sfedcba9876543210 ^ {at};"));
+    let source = format!(
+        "kernel void test(global ulong16 *to, global const ulong16 *from) {{ {} }}",
+        copies.collect::<String>()
+    );
+    let cl = Session::new();
+    let input: Vec<u64> = (0..90 * 16).map(|index| index * 0x1_0000_0003).collect();
+    let (to, from) = (cl.zeroed::<u64>(input.len()), cl.buffer(&input));
+    cl.build(&source)
+        .kernel("test")
+        .arg(&to)
+        .arg(&from)
+        .run([1]);
+    let expected = (0..input.len()).map(|index| input[index ^ 15] ^ (index as u64 / 16));
+    assert!(to.read().into_iter().eq(expected));
+}

@@ -86,6 +86,7 @@ fn lower(module: &Module, target: &Target) -> Lowered {
         support: &|name| panic!("file tests have no library for {name}"),
     };
     clinker_passes::lower(Flattened::new(module).get(module, kernel.entry), job)
+        .expect("the kernel is small")
 }
 
 fn validate(words: &[u32]) -> Result<(), Failed> {

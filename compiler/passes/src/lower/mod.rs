@@ -9,6 +9,7 @@ mod anchors;
 mod arenas;
 mod bounds;
 mod coarsen;
+mod frame;
 mod images;
 mod in_place;
 mod launch;
@@ -58,7 +59,20 @@ pub struct Lowered {
     pub local_views: bool,
 }
 
-pub fn lower(flattened: &Function, job: Job) -> Lowered {
+/// A kernel that would end the process if the driver saw it.
+#[derive(Debug, thiserror::Error)]
+#[error(
+    "once it is inlined and unrolled, it has more loads and stores than the driver can compile"
+)]
+pub struct TooManyAccesses;
+
+pub fn lower(flattened: &Function, job: Job) -> Result<Lowered, TooManyAccesses> {
+    let attempts = [false, true].into_iter();
+    let mut attempts = attempts.map(|roll_accesses| attempt(flattened, job, roll_accesses));
+    (attempts.find(|lowered| frame::fits(&lowered.function, job.target))).ok_or(TooManyAccesses)
+}
+
+fn attempt(flattened: &Function, job: Job, roll_accesses: bool) -> Lowered {
     let mut function = flattened.clone();
     let mut parameters = Parameters::new(job.kernel);
     let mut layout = Layout {
@@ -118,6 +132,9 @@ pub fn lower(flattened: &Function, job: Job) -> Lowered {
     quirks::avoid(&mut function, job.target, &mut parameters);
     anchors::anchor_addresses(&mut function);
     clean(&mut function, "anchoring addresses");
+    if roll_accesses {
+        frame::roll_wide_accesses(&mut function, job, &parameters);
+    }
     let local_views = pointers::lower(&mut function, job, local_size, &mut parameters, &mut layout);
     clean(&mut function, "lowering pointers");
     parameters.lay_out(&mut function, job, &mut layout);
