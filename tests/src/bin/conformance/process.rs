@@ -25,7 +25,6 @@ pub fn run(
     let child = Command::new(&first.program)
         .current_dir(first.program.parent().unwrap_or(output))
         .env("CL_CONFORMANCE_RESULTS_FILENAME", &verdict_path)
-        .arg("--wimpy")
         .args(batch.iter().flat_map(|test| &test.selectors))
         .args(&first.options)
         .args(extra)

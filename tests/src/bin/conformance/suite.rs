@@ -8,7 +8,10 @@ const CONVERTED_TYPES: [&str; 11] = [
     "uchar", "char", "ushort", "short", "uint", "int", "ulong", "long", "half", "float", "double",
 ];
 
-/// What shortens a suite beyond `--wimpy`.
+/// With `--wimpy`, half of its tests would pass without doing anything.
+const NEVER_WIMPY: &str = "thread_dimensions";
+
+/// What shortens a suite besides `--wimpy`.
 const REDUCTIONS: &[(&str, &[&str])] = &[
     ("allocations", &["single", "1%"]),
     ("bruteforce", &["-[1024]"]),
@@ -70,7 +73,8 @@ pub fn find(folder: &Path, selection: &[String]) -> io::Result<Vec<Test>> {
                 continue;
             };
             let reductions = REDUCTIONS.iter().filter(|(name, _)| *name == suite);
-            let options = reductions.flat_map(|(_, options)| *options);
+            let wimpy = (suite != NEVER_WIMPY).then_some(&"--wimpy");
+            let options = reductions.flat_map(|(_, options)| *options).chain(wimpy);
             for (test, selectors) in list(suite, program)? {
                 let name = format!("{suite}/{test}");
                 if matches(test_pattern, &test) && tests.iter().all(|known| known.name != name) {
@@ -106,6 +110,8 @@ fn list(suite: &str, program: &Path) -> io::Result<Vec<(String, Vec<String>)>> {
     let output = Command::new(program).arg("--list").output()?;
     let text = String::from_utf8_lossy(&output.stdout);
     let names = text.lines().filter_map(|line| line.strip_prefix('\t'));
+    // With `--wimpy`, a test that has a quick twin passes without doing anything.
+    let names = names.filter(|name| !text.contains(&format!("\tquick_{name}\n")));
     let tests: Vec<_> = names.map(|name| (name.into(), vec![name.into()])).collect();
     match tests.is_empty() {
         true => Err(io::Error::other(format!(
