@@ -1,6 +1,6 @@
 //! `clinker cache`: shows or clears the disk cache.
 
-use std::path::PathBuf;
+use std::path::{self, Path, PathBuf};
 
 use anyhow::{Context, Result};
 
@@ -11,8 +11,20 @@ pub struct Arguments {
     clear: bool,
 }
 
-pub fn folder() -> Result<PathBuf> {
+fn folder() -> Result<PathBuf> {
     clinker_runtime::cache_folder().context("there is no home folder; set CLINKER_CACHE_DIR")
+}
+
+/// A folder in the cache for what belongs to one copy of this program. Its contents get loaded into
+/// programs, so nobody else may be able to write there.
+pub fn folder_for(program: &Path) -> Result<PathBuf> {
+    let cache = path::absolute(folder()?)?;
+    let folder = cache.join("programs").join(program.strip_prefix("/")?);
+    for folder in [&cache, &folder] {
+        clinker_runtime::create_private_folder(folder)
+            .with_context(|| format!("cannot use {}; set CLINKER_CACHE_DIR", folder.display()))?;
+    }
+    Ok(folder)
 }
 
 pub fn run(arguments: &Arguments) -> Result<()> {

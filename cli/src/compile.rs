@@ -3,14 +3,13 @@
 use std::io::Write;
 use std::path::PathBuf;
 
+use anyhow::{Context, Result, anyhow, bail};
 use clap::ValueEnum;
 use clinker_compiler::{
     ImageFormat, Input, Known, Parameter, ParameterKind, Program, Target, Variant, spirv,
 };
 use clinker_opencl_c::{Options, Source, Stage};
 use rspirv::binary::Disassemble;
-
-use crate::Outcome;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -65,25 +64,26 @@ enum Preset {
     Full,
 }
 
-pub fn run(arguments: Arguments) -> Outcome {
+pub fn run(arguments: Arguments) -> Result<()> {
     let compiler = std::thread::Builder::new().stack_size(clinker_opencl_c::STACK_BYTES);
     let compiler = compiler.spawn(move || {
         let mut output = Vec::new();
         compile(&arguments, &mut output)?;
         match &arguments.output {
             Some(path) => std::fs::write(path, output)
-                .map_err(|error| format!("cannot write {}: {error}", path.display()))?,
+                .with_context(|| format!("cannot write {}", path.display()))?,
             None => std::io::stdout().write_all(&output)?,
         }
         Ok(())
     })?;
-    compiler.join().map_err(|_| "internal compiler error")?
+    compiler
+        .join()
+        .map_err(|_| anyhow!("internal compiler error"))?
 }
 
-fn compile(arguments: &Arguments, output: &mut Vec<u8>) -> Outcome {
+fn compile(arguments: &Arguments, output: &mut Vec<u8>) -> Result<()> {
     let name = &arguments.file.to_string_lossy();
-    let text =
-        std::fs::read(&arguments.file).map_err(|error| format!("cannot read {name}: {error}"))?;
+    let text = std::fs::read(&arguments.file).with_context(|| format!("cannot read {name}"))?;
     let stage = if arguments.unit {
         Stage::Compile
     } else {
@@ -104,7 +104,7 @@ fn compile(arguments: &Arguments, output: &mut Vec<u8>) -> Outcome {
         headers: &[],
     };
     let (module, text) = match (is_spirv, arguments.emit) {
-        (true, Some(Emit::Preprocessed)) => return Err("SPIR-V is not preprocessed".into()),
+        (true, Some(Emit::Preprocessed)) => bail!("SPIR-V is not preprocessed"),
         (true, _) => (spirv::read(&text, &[], &options, stage, &target)?, text),
         (false, Some(Emit::Preprocessed)) => {
             let (text, log) = clinker_opencl_c::preprocess(source, &options, &target)?;
@@ -120,7 +120,7 @@ fn compile(arguments: &Arguments, output: &mut Vec<u8>) -> Outcome {
     module.verify()?;
     match (arguments.emit, arguments.unit) {
         (Some(Emit::Ir), _) => return Ok(write!(output, "{module}")?),
-        (Some(_), true) => return Err("a unit has no code until it is linked".into()),
+        (Some(_), true) => bail!("a unit has no code until it is linked"),
         (None, true) => return Ok(()),
         (_, false) => {}
     }
@@ -146,7 +146,7 @@ fn print_kernels(
     emit: Emit,
     arguments: &Arguments,
     output: &mut Vec<u8>,
-) -> Outcome {
+) -> Result<()> {
     let is_wanted = |name: &String| {
         arguments
             .kernel
@@ -163,7 +163,7 @@ fn print_kernels(
             .iter()
             .map(|kernel| kernel.name.as_str())
             .collect();
-        return Err(format!("name one of the program's kernels with --kernel: {names:?}").into());
+        bail!("name one of the program's kernels with --kernel: {names:?}");
     }
     let given_size = [0, 1, 2].map(|axis| arguments.local_size.get(axis).copied().unwrap_or(1));
     for (index, kernel) in kernels {
@@ -183,7 +183,7 @@ fn print_kernels(
         if emit == Emit::Spirv {
             output.extend(words.iter().flat_map(|word| word.to_le_bytes()));
         } else {
-            let module = rspirv::dr::load_words(words).map_err(|error| error.to_string())?;
+            let module = rspirv::dr::load_words(words).map_err(|error| anyhow!("{error}"))?;
             writeln!(
                 output,
                 "; Kernel: {}\n{}",

@@ -84,7 +84,9 @@ fn loader() -> Finding {
     match self_test::platform_names() {
         Ok(names) if names.is_empty() => Ok("it lists no platforms".into()),
         Ok(names) => Ok(format!("it lists {}", names.join(", "))),
-        Err(error) => Err(format!("{error}; on Debian, install ocl-icd-libopencl1")),
+        Err(error) => Err(format!(
+            "{error}; on Debian, install ocl-icd-libopencl1, and elsewhere see `clinker install --as-loader`"
+        )),
     }
 }
 

@@ -1,20 +1,27 @@
-//! `clinker install` and `clinker uninstall`. They touch three files, and no other driver's.
+//! `clinker install` and `clinker uninstall`. They touch no other driver's files.
 
-use std::fs::{self, Permissions};
-use std::io::{self, Write};
-use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::PermissionsExt;
 use std::path::{self, Path, PathBuf};
+use std::{fs, io};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Result, bail};
 
-use crate::library;
+use crate::files;
+use crate::library::{self, LOADER_NAMES, registration};
 
 /// Where ICD loaders look unless they are told otherwise.
 pub const SYSTEM_VENDORS: &str = "/etc/OpenCL/vendors";
 
 #[derive(clap::Args)]
 pub struct Arguments {
+    #[command(flatten)]
+    place: Place,
+    /// Also install the library as libOpenCL.so.1, for a system that has no ICD loader.
+    #[arg(long)]
+    as_loader: bool,
+}
+
+#[derive(clap::Args)]
+pub struct Place {
     /// Use this folder's bin, lib and etc/OpenCL/vendors, rather than the system's.
     #[arg(long)]
     prefix: Option<PathBuf>,
@@ -24,11 +31,12 @@ struct Installation {
     program: PathBuf,
     library: PathBuf,
     registration: PathBuf,
+    loader_links: [PathBuf; 2],
 }
 
 impl Installation {
-    fn new(arguments: &Arguments) -> Result<Self> {
-        let (prefix, vendors) = match &arguments.prefix {
+    fn new(place: &Place) -> Result<Self> {
+        let (prefix, vendors) = match &place.prefix {
             Some(prefix) => {
                 let prefix = path::absolute(prefix)?;
                 (prefix.clone(), prefix.join("etc/OpenCL/vendors"))
@@ -39,6 +47,7 @@ impl Installation {
             program: prefix.join("bin/clinker"),
             library: prefix.join("lib").join(library::file_name()),
             registration: vendors.join("clinker.icd"),
+            loader_links: LOADER_NAMES.map(|name| prefix.join("lib").join(name)),
         };
         match fs::read(&installation.registration) {
             Ok(found) if found != registration(&installation.library) => bail!(
@@ -51,25 +60,35 @@ impl Installation {
     }
 }
 
-/// The text of an `.icd` file.
-pub fn registration(library: &Path) -> Vec<u8> {
-    [library.as_os_str().as_bytes(), b"\n"].concat()
+fn is_our_link(path: &Path) -> bool {
+    fs::read_link(path).is_ok_and(|target| target == Path::new(&library::file_name()))
 }
 
 pub fn install(arguments: &Arguments) -> Result<()> {
-    let target = Installation::new(arguments)?;
+    let target = Installation::new(&arguments.place)?;
+    let links = target.loader_links.iter().filter(|_| arguments.as_loader);
+    let is_foreign = |path: &&PathBuf| path.symlink_metadata().is_ok() && !is_our_link(path);
+    if let Some(path) = links.clone().find(is_foreign) {
+        bail!("{} is another loader; remove it first", path.display());
+    }
     // The registration comes last, so that it never names a missing library.
-    let files = [
+    let contents = [
         (&target.library, fs::read(library::find()?)?, 0o644),
         (&target.program, fs::read(std::env::current_exe()?)?, 0o755),
         (&target.registration, registration(&target.library), 0o644),
     ];
-    for (path, contents, mode) in files {
-        replace(path, &contents, mode)
-            .with_context(|| format!("cannot write {}", path.display()))?;
+    for (path, contents, mode) in contents {
+        files::write(path, &contents, mode)?;
         println!("Installed {}", path.display());
     }
-    if let (Some(_), Some(vendors)) = (&arguments.prefix, target.registration.parent()) {
+    for path in links {
+        files::link(path, library::file_name().as_ref())?;
+        println!("Installed {}", path.display());
+    }
+    if arguments.as_loader && arguments.place.prefix.is_none() {
+        println!("Run ldconfig, so that programs find the links.");
+    }
+    if let (Some(_), Some(vendors)) = (&arguments.place.prefix, target.registration.parent()) {
         println!(
             "Programs find it with OCL_ICD_VENDORS={}/",
             vendors.display()
@@ -78,8 +97,8 @@ pub fn install(arguments: &Arguments) -> Result<()> {
     Ok(())
 }
 
-pub fn uninstall(arguments: &Arguments) -> Result<()> {
-    let target = Installation::new(arguments)?;
+pub fn uninstall(place: &Place) -> Result<()> {
+    let target = Installation::new(place)?;
     if !target.registration.exists() {
         bail!(
             "nothing is installed: there is no {}",
@@ -87,24 +106,13 @@ pub fn uninstall(arguments: &Arguments) -> Result<()> {
         );
     }
     // The registration goes last, so that a failed attempt can be repeated.
-    for path in [&target.library, &target.program, &target.registration] {
+    let links = target.loader_links.iter().filter(|path| is_our_link(path));
+    for path in links.chain([&target.library, &target.program, &target.registration]) {
         match fs::remove_file(path) {
             Ok(()) => println!("Removed {}", path.display()),
             Err(error) if error.kind() == io::ErrorKind::NotFound => {}
             Err(error) => bail!("cannot remove {}: {error}", path.display()),
         }
     }
-    Ok(())
-}
-
-/// Renames a new file into place, which leaves programs that run on the old one unharmed.
-pub fn replace(path: &Path, contents: &[u8], mode: u32) -> io::Result<()> {
-    let folder = path.parent().unwrap_or(path);
-    fs::create_dir_all(folder)?;
-    let mut file = tempfile::NamedTempFile::new_in(folder)?;
-    file.write_all(contents)?;
-    file.as_file()
-        .set_permissions(Permissions::from_mode(mode))?;
-    file.persist(path)?;
     Ok(())
 }

@@ -3,6 +3,7 @@
 mod cache;
 mod compile;
 mod doctor;
+mod files;
 mod install;
 mod library;
 mod run;
@@ -11,9 +12,6 @@ mod self_test;
 use std::process::ExitCode;
 
 use clap::Parser;
-
-/// What a subcommand ends with. An error is printed as it stands.
-type Outcome = Result<(), Box<dyn std::error::Error + Send + Sync>>;
 
 /// OpenCL for every Vulkan device.
 #[derive(Parser)]
@@ -28,7 +26,7 @@ enum Command {
     /// Install Clinker and register it with the ICD loader.
     Install(install::Arguments),
     /// Undo `clinker install`.
-    Uninstall(install::Arguments),
+    Uninstall(install::Place),
     /// Show or clear the cache of compiled programs.
     Cache(cache::Arguments),
     #[command(hide = true)]
@@ -37,7 +35,7 @@ enum Command {
 
 fn main() -> ExitCode {
     let outcome = match Command::parse() {
-        Command::Compile(arguments) => compile::run(arguments).map_err(anyhow::Error::from_boxed),
+        Command::Compile(arguments) => compile::run(arguments),
         Command::Run(arguments) => run::run(&arguments),
         Command::Doctor => doctor::run(),
         Command::Install(arguments) => install::install(&arguments),

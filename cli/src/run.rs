@@ -1,15 +1,15 @@
 //! `clinker run`: starts a program with Clinker as its only OpenCL platform.
 
+use std::env;
 use std::ffi::{OsStr, OsString};
-use std::fs::DirBuilder;
-use std::os::unix::fs::DirBuilderExt;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result};
 
-use crate::{cache, install, library};
+use crate::library::{self, LOADER_NAMES};
+use crate::{cache, files};
 
 /// SwiftShader comes with browsers, which do not register it as a Vulkan driver.
 const SWIFTSHADER_MANIFESTS: [&str; 2] = [
@@ -33,37 +33,36 @@ pub struct Arguments {
     program: Vec<OsString>,
 }
 
-/// A command whose ICD loader finds this build's library and no other.
+/// A command whose ICD loader finds this build's library and no other. If the system has no
+/// loader, the library stands in for it.
 pub fn command(program: &OsStr) -> Result<Command> {
     let library = library::find()?;
     // A folder of `.icd` files is the one thing that every loader understands.
-    let vendors = cache::folder()?
-        .join("vendors")
-        .join(library.strip_prefix("/")?)
-        .join("");
-    let register = || {
-        DirBuilder::new()
-            .recursive(true)
-            .mode(0o700)
-            .create(&vendors)?;
-        install::replace(
-            &vendors.join("clinker.icd"),
-            &install::registration(&library),
-            0o644,
-        )
-    };
-    register().with_context(|| {
-        format!(
-            "cannot write in {}; set CLINKER_CACHE_DIR",
-            vendors.display()
-        )
-    })?;
+    let vendors = cache::folder_for(&env::current_exe()?)?.join("vendors/");
+    files::write(
+        &vendors.join("clinker.icd"),
+        &library::registration(&library),
+        0o644,
+    )?;
 
     let mut command = Command::new(program);
-    command
-        .env("OCL_ICD_VENDORS", vendors)
-        .env_remove("OCL_ICD_FILENAMES");
+    command.env("OCL_ICD_VENDORS", &vendors);
+    command.env_remove("OCL_ICD_FILENAMES");
+    if !has_loader() {
+        for name in LOADER_NAMES {
+            files::link(&vendors.join(name), &library)?;
+        }
+        let given = env::var_os("LD_LIBRARY_PATH").filter(|paths| !paths.is_empty());
+        let paths = given.iter().flat_map(env::split_paths).chain([vendors]);
+        command.env("LD_LIBRARY_PATH", env::join_paths(paths)?);
+    }
     Ok(command)
+}
+
+fn has_loader() -> bool {
+    // SAFETY: the system's ICD loader is trusted.
+    let loads = |name| unsafe { libloading::Library::new(name) }.is_ok();
+    LOADER_NAMES.into_iter().any(loads)
 }
 
 /// Returns only if the program cannot be started.

@@ -8,7 +8,7 @@ use tempfile::TempDir;
 
 fn unpacked() -> TempDir {
     let home = TempDir::new_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
-    for folder in ["bin", "lib", "prefix/etc/OpenCL/vendors", "cache"] {
+    for folder in ["bin", "lib", "prefix/etc/OpenCL/vendors"] {
         fs::create_dir_all(home.path().join(folder)).unwrap();
     }
     fs::hard_link(
@@ -64,6 +64,21 @@ fn a_packages_registration_is_not_touched() {
 }
 
 #[test]
+fn the_library_is_installed_as_a_loader_unless_there_is_one() {
+    let home = unpacked();
+    let (home, loader) = (home.path(), home.path().join("prefix/lib/libOpenCL.so.1"));
+    let install = || clinker(home, &["install", "--as-loader", "--prefix", "prefix"]);
+    install().and_then(|_| install()).unwrap();
+    assert_eq!(fs::read(&loader).unwrap(), b"library");
+    clinker(home, &["uninstall", "--prefix", "prefix"]).unwrap();
+    assert_eq!(fs::read_dir(home.join("prefix/lib")).unwrap().count(), 0);
+
+    fs::write(&loader, "a real loader").unwrap();
+    assert!(install().unwrap_err().contains("another loader"));
+    assert_eq!(fs::read(&loader).unwrap(), b"a real loader");
+}
+
+#[test]
 fn run_gives_the_program_its_arguments_and_settings() {
     let home = unpacked();
     let script =
@@ -82,6 +97,7 @@ fn run_gives_the_program_its_arguments_and_settings() {
 #[test]
 fn clearing_the_cache_removes_only_its_entries() {
     let home = unpacked();
+    fs::create_dir(home.path().join("cache")).unwrap();
     let [entry, stranger] = ["cache/0.clinker", "cache/notes"].map(|name| home.path().join(name));
     for path in [&entry, &stranger] {
         fs::write(path, "contents").unwrap();

@@ -297,3 +297,15 @@ fn get_sub_group_info(
         _ => Err(unknown(query)),
     }
 }
+
+/// Some loaders export this name too, and the library may stand in for one.
+#[entry_point(clGetKernelSubGroupInfoKHR)]
+fn get_sub_group_info_by_extension(
+    kernel: Handle<Kernel>,
+    device: Handle<Device>,
+    query: cl_kernel_sub_group_info,
+    input: Bytes,
+    answer: Answer,
+) -> Result<()> {
+    get_sub_group_info(kernel, device, query, input, answer)
+}

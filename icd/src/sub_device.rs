@@ -98,3 +98,15 @@ fn release_device(device: Handle<Device>) -> Result<()> {
     );
     Ok(())
 }
+
+// Some loaders export these two, and the library may stand in for one.
+
+#[entry_point(clRetainDeviceEXT)]
+fn retain_device_by_extension(device: Handle<Device>) -> Result<()> {
+    retain_device(device)
+}
+
+#[entry_point(clReleaseDeviceEXT)]
+fn release_device_by_extension(device: Handle<Device>) -> Result<()> {
+    release_device(device)
+}

@@ -21,7 +21,7 @@ fn the_process_may_exit_with_work_in_flight() {
 }
 
 #[test]
-fn opencl_hpp_uses_its_defaults_and_releases_them_at_exit() {
+fn opencl_hpp_uses_its_defaults_until_exit_with_a_loader_and_without() {
     let folder = tempfile::tempdir().unwrap();
     let (source, program) = (
         folder.path().join("defaults.cpp"),
@@ -35,17 +35,34 @@ fn opencl_hpp_uses_its_defaults_and_releases_them_at_exit() {
         .arg("-lOpenCL")
         .status();
     assert!(compiler.expect("no C++ compiler").success());
-    // The layer is torn down before the application's exit handlers run.
-    let output = Command::new(program)
-        .env_remove("VK_INSTANCE_LAYERS")
-        .output()
-        .unwrap();
-    assert!(output.status.success(), "{output:?}");
-    // NVIDIA's driver has shut down by then.
+    // NVIDIA's driver has shut down before the program's exit handler runs.
     let is_nvidia = Session::new().device.vendor_id().unwrap() == 0x10de;
     let at_exit = if is_nvidia { "error -5" } else { "3" };
-    let expected = format!("0 1 2 3\nat exit: {at_exit}\n");
-    assert_eq!(String::from_utf8_lossy(&output.stdout), expected);
+    let check = |command: &mut Command| {
+        // So has the validation layer.
+        let output = command.env_remove("VK_INSTANCE_LAYERS").output().unwrap();
+        assert!(output.status.success(), "{output:?}");
+        let expected = format!("0 1 2 3\nat exit: {at_exit}\n");
+        assert_eq!(String::from_utf8_lossy(&output.stdout), expected);
+    };
+    check(&mut Command::new(&program));
+
+    // The same program runs with the library in the loader's place, and no registration.
+    let maps = std::fs::read_to_string("/proc/self/maps").unwrap();
+    let line = maps
+        .lines()
+        .find(|line| line.ends_with("libclinker.so"))
+        .unwrap();
+    let library = &line[line.find('/').unwrap()..];
+    std::os::unix::fs::symlink(library, folder.path().join("libOpenCL.so.1")).unwrap();
+    let others = std::env::var("LD_LIBRARY_PATH").unwrap_or_default();
+    let paths = format!("{}:{others}", folder.path().display());
+    let mut command = Command::new(&program);
+    check(
+        command
+            .env("LD_LIBRARY_PATH", paths)
+            .env("OCL_ICD_VENDORS", folder.path()),
+    );
 }
 
 #[test]
