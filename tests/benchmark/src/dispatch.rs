@@ -36,8 +36,15 @@ pub fn run(bench: &Bench) {
             .for_each(|buffer| assert_eq!(buffer.read(), [increments; ITEMS]));
         seconds / launches as f64
     };
-    bench.row("Raw Vulkan", "Submit and wait", || {
+    bench.row("Raw Vulkan", "Record an empty kernel, submit, wait", || {
         crate::vulkan::round_trip().expect("Vulkan")
+    });
+    bench.row(GROUP, "Launch an empty kernel and clFinish", || {
+        let kernel = cl.build("kernel void empty(void) {}").kernel("empty");
+        time(|| {
+            raw.launch(&kernel, 1);
+            cl.finish();
+        })
     });
     bench.row(GROUP, "Launch and clFinish", || rounds(1, 1));
     bench.row(GROUP, "Chain of dependent launches, each", || {

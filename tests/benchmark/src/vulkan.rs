@@ -1,9 +1,9 @@
-//! The floor under every round trip: submitting one empty dispatch to Vulkan, and spinning until it
-//! has ended.
+//! The floor under every round trip: recording one empty dispatch, submitting it to Vulkan, and
+//! spinning until it has ended.
 
 use ash::vk;
 
-use crate::bench::time;
+use crate::bench::{median, seconds};
 
 /// `void main() {}` as a compute shader of one invocation, an instruction to a line.
 #[rustfmt::skip]
@@ -29,7 +29,8 @@ pub fn round_trip() -> Result<f64, Box<dyn std::error::Error>> {
     let mut kind =
         vk::SemaphoreTypeCreateInfo::default().semaphore_type(vk::SemaphoreType::TIMELINE);
     let semaphore = vk::SemaphoreCreateInfo::default().push_next(&mut kind);
-    let commands = [record(&device, family)?];
+    let (pipeline, pool, buffer) = prepare(&device, family)?;
+    let commands = [buffer];
     // SAFETY: the device has timeline semaphores, and a queue of this family.
     let (semaphores, queue) = unsafe {
         (
@@ -38,7 +39,7 @@ pub fn round_trip() -> Result<f64, Box<dyn std::error::Error>> {
         )
     };
     let mut values = [0];
-    Ok(time(|| {
+    let mut round_trip = || {
         values[0] += 1;
         let mut timeline =
             vk::TimelineSemaphoreSubmitInfo::default().signal_semaphore_values(&values);
@@ -49,8 +50,11 @@ pub fn round_trip() -> Result<f64, Box<dyn std::error::Error>> {
         let wait = vk::SemaphoreWaitInfo::default()
             .semaphores(&semaphores)
             .values(&values);
-        // SAFETY: the commands are executable, and their last submission has ended.
+        // SAFETY: the buffer is recording, and its last submission has ended.
         unsafe {
+            device.cmd_bind_pipeline(buffer, vk::PipelineBindPoint::COMPUTE, pipeline);
+            device.cmd_dispatch(buffer, 1, 1, 1);
+            device.end_command_buffer(buffer).unwrap();
             device
                 .queue_submit(queue, &[submission], vk::Fence::null())
                 .unwrap();
@@ -59,6 +63,16 @@ pub fn round_trip() -> Result<f64, Box<dyn std::error::Error>> {
             }
             while device.get_semaphore_counter_value(semaphores[0]).unwrap() < values[0] {}
         }
+    };
+    Ok(median(|| {
+        // SAFETY: nothing of the pool is pending. An implementation does this ahead of time too.
+        unsafe {
+            device.reset_command_pool(pool, Default::default()).unwrap();
+            device
+                .begin_command_buffer(buffer, &Default::default())
+                .unwrap();
+        }
+        seconds(&mut round_trip)
     }))
 }
 
@@ -95,7 +109,10 @@ fn open(entry: &ash::Entry) -> Result<(ash::Device, u32, bool), vk::Result> {
     }
 }
 
-fn record(device: &ash::Device, family: u32) -> Result<vk::CommandBuffer, vk::Result> {
+fn prepare(
+    device: &ash::Device,
+    family: u32,
+) -> Result<(vk::Pipeline, vk::CommandPool, vk::CommandBuffer), vk::Result> {
     // SAFETY: each description outlives its call, and each handle is of this device.
     unsafe {
         let module = vk::ShaderModuleCreateInfo::default().code(EMPTY_KERNEL);
@@ -111,13 +128,14 @@ fn record(device: &ash::Device, family: u32) -> Result<vk::CommandBuffer, vk::Re
         let pipeline = pipelines.map_err(|(_, error)| error)?[0];
 
         let pool = vk::CommandPoolCreateInfo::default().queue_family_index(family);
+        let pool = device.create_command_pool(&pool, None)?;
         let allocation = vk::CommandBufferAllocateInfo::default()
-            .command_pool(device.create_command_pool(&pool, None)?)
+            .command_pool(pool)
             .command_buffer_count(1);
-        let commands = device.allocate_command_buffers(&allocation)?[0];
-        device.begin_command_buffer(commands, &Default::default())?;
-        device.cmd_bind_pipeline(commands, vk::PipelineBindPoint::COMPUTE, pipeline);
-        device.cmd_dispatch(commands, 1, 1, 1);
-        device.end_command_buffer(commands).and(Ok(commands))
+        Ok((
+            pipeline,
+            pool,
+            device.allocate_command_buffers(&allocation)?[0],
+        ))
     }
 }

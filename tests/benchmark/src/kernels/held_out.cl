@@ -1,115 +1,181 @@
-kernel void gemv(global float *y, global const float *matrix, global const float *x, int n) {
-    local float sums[64];
-    int row = get_group_id(0), lane = get_local_id(0);
-    float sum = 0.0f;
-    for (int column = lane; column < n; column += 64)
-        sum += matrix[row * n + column] * x[column];
-    sums[lane] = sum;
+kernel void max_pool(global float *out, global const float *in, int side) {
+    int x = get_global_id(0), y = get_global_id(1);
+    float most = -INFINITY;
+    for (int dy = 0; dy < 2; dy++)
+        for (int dx = 0; dx < 2; dx++)
+            most = fmax(most, in[(2 * y + dy) * 2 * side + 2 * x + dx]);
+    out[y * side + x] = most;
+}
+
+kernel void normalise_rows(global float *out, global const float *in, int width) {
+    local float2 sums[128];
+    int lane = get_local_id(0), start = get_group_id(0) * width;
+    float2 own = 0.0f;
+    for (int i = lane; i < width; i += 128)
+        own += (float2)(in[start + i], in[start + i] * in[start + i]);
+    sums[lane] = own;
+    for (int stride = 64; stride > 0; stride >>= 1) {
+        barrier(CLK_LOCAL_MEM_FENCE);
+        if (lane < stride)
+            sums[lane] += sums[lane + stride];
+    }
     barrier(CLK_LOCAL_MEM_FENCE);
-    if (lane == 0) {
-        for (int other = 1; other < 64; other++)
-            sum += sums[other];
-        y[row] = sum;
-    }
+    float mean = sums[0].x / width, scale = rsqrt(sums[0].y / width - mean * mean);
+    for (int i = lane; i < width; i += 128)
+        out[start + i] = (in[start + i] - mean) * scale;
 }
 
-kernel void nearest_centre(global float *distances, global const float *points,
-                           global const float *centres, int centre_count, int features) {
-    int point = get_global_id(0), count = get_global_size(0);
-    float best = FLT_MAX;
-    for (int centre = 0; centre < centre_count; centre++) {
-        float square = 0.0f;
-        for (int feature = 0; feature < features; feature++) {
-            float apart = points[feature * count + point] - centres[centre * features + feature];
-            square += apart * apart;
-        }
-        best = fmin(best, square);
-    }
-    distances[point] = sqrt(best);
-}
-
-float normal_distribution(float x) {
-    float k = 1.0f / (1.0f + 0.33267f * fabs(x));
-    float tail = 0.39894228f * exp(-0.5f * x * x) * k * (0.4361836f + k * (-0.1201676f + k * 0.937298f));
-    return x > 0.0f ? 1.0f - tail : tail;
-}
-
-kernel void call_price(global float *prices, global const float *spots, global const float *years) {
+kernel void haar_step(global float *out, global const float *in) {
     size_t i = get_global_id(0);
-    float spot = 0.5f + spots[i], time = 0.25f + years[i], spread = 0.3f * sqrt(time);
-    float d = (log(spot) + 0.065f * time) / spread;
-    prices[i] = spot * normal_distribution(d) - exp(-0.02f * time) * normal_distribution(d - spread);
+    out[i] = (in[2 * i] + in[2 * i + 1]) * M_SQRT1_2_F;
+    out[i + get_global_size(0)] = (in[2 * i] - in[2 * i + 1]) * M_SQRT1_2_F;
 }
 
-kernel void life(global uchar *next, global const uchar *cells, uint side) {
-    uint x = get_global_id(0), y = get_global_id(1), alive = 0;
-    for (uint dy = side - 1; dy <= side + 1; dy++)
-        for (uint dx = side - 1; dx <= side + 1; dx++)
-            alive += cells[(y + dy) % side * side + (x + dx) % side];
-    next[y * side + x] = alive == 3 || (alive == 4 && cells[y * side + x]);
-}
-
-kernel void crc32(global uint *sums, global const uint *words, global const uint *table, uint length) {
-    uint id = get_global_id(0), crc = ~0u;
-    for (uint i = 0; i < length; i++) {
-        crc ^= words[i * get_global_size(0) + id];
-        for (int byte = 0; byte < 4; byte++)
-            crc = table[crc & 255] ^ crc >> 8;
+kernel void in_polygon(global uint *inside, global const float2 *points, constant float2 *corners, int count) {
+    float2 point = points[get_global_id(0)];
+    bool odd = false;
+    for (int i = 0, j = count - 1; i < count; j = i++) {
+        float2 a = corners[i], b = corners[j];
+        if ((a.y > point.y) != (b.y > point.y) && point.x < (b.x - a.x) * (point.y - a.y) / (b.y - a.y) + a.x)
+            odd = !odd;
     }
-    sums[id] = ~crc;
+    inside[get_global_id(0)] = odd;
 }
 
-kernel void binary_search(global uint *places, global const uint *sorted, global const uint *keys, uint length) {
-    uint key = keys[get_global_id(0)], low = 0, high = length;
-    while (low < high) {
-        uint middle = (low + high) / 2;
-        if (sorted[middle] < key)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    places[get_global_id(0)] = low;
-}
-
-kernel void blend(global uchar4 *out, global const uchar4 *front, global const uchar4 *back) {
+kernel void haversine(global float *angles, global const float2 *from, global const float2 *to) {
     size_t i = get_global_id(0);
-    float4 over = convert_float4(front[i]), under = convert_float4(back[i]);
-    out[i] = convert_uchar4_sat_rte(mix(under, over, over.w / 255.0f));
+    float2 a = from[i], b = to[i], halves = sin((b - a) / 2);
+    angles[i] = 2 * asin(sqrt(halves.x * halves.x + cos(a.x) * cos(b.x) * halves.y * halves.y));
 }
 
-kernel void collatz(global uint *lengths) {
-    ulong number = get_global_id(0) + 1;
-    uint steps = 0;
-    for (; number != 1 && steps < 2000; steps++)
-        number = number % 2 ? 3 * number + 1 : number / 2;
-    lengths[get_global_id(0)] = steps;
+kernel void back_project(global float *image, global const float *views, global const float2 *directions,
+                         int view_count, int side) {
+    int x = get_global_id(0), y = get_global_id(1);
+    float sum = 0.0f;
+    for (int view = 0; view < view_count; view++) {
+        float place = dot((float2)(x, y), directions[view]);
+        int cell = view * 2 * side + (int)place;
+        sum += mix(views[cell], views[cell + 1], place - floor(place));
+    }
+    image[y * side + x] = sum;
 }
 
-kernel void median(global float *out, global const float *in) {
-    float window[9];
+kernel void skin(global float4 *out, global const float4 *vertices, global const float4 *weights,
+                 global const float4 *bones) {
+    uint i = get_global_id(0);
+    float4 vertex = vertices[i], sum = 0.0f;
+    float shares[4] = {weights[i].x, weights[i].y, weights[i].z, weights[i].w};
+    for (int k = 0; k < 4; k++) {
+        global const float4 *bone = bones + 4 * ((i / 100 + 7 * k) % 64);
+        sum += shares[k] * (float4)(dot(bone[0], vertex), dot(bone[1], vertex), dot(bone[2], vertex), dot(bone[3], vertex));
+    }
+    out[i] = sum;
+}
+
+kernel void warp_distance(global float *distances, global const float *signal, global const float *pattern) {
     size_t first = get_global_id(0);
-    for (int i = 0; i < 9; i++) {
-        float value = in[first + i];
-        int place = i;
-        for (; place > 0 && window[place - 1] > value; place--)
-            window[place] = window[place - 1];
-        window[place] = value;
+    float costs[16];
+    for (int i = 0; i < 32; i++) {
+        float diagonal = i == 0 ? 0.0f : INFINITY, left = INFINITY;
+        for (int j = 0; j < 16; j++) {
+            float above = i == 0 ? INFINITY : costs[j];
+            left = costs[j] = fabs(signal[first + i] - pattern[j]) + fmin(diagonal, fmin(above, left));
+            diagonal = above;
+        }
     }
-    out[first] = window[4];
+    distances[first] = costs[15];
 }
 
-kernel void enlarge(write_only image2d_t out, read_only image2d_t in) {
-    const sampler_t smooth = CLK_NORMALIZED_COORDS_FALSE | CLK_ADDRESS_CLAMP_TO_EDGE | CLK_FILTER_LINEAR;
-    int2 at = (int2)(get_global_id(0), get_global_id(1));
-    write_imagef(out, at, read_imagef(in, smooth, (convert_float2(at) + 0.5f) * 0.5f));
+kernel void probe(global uint *places, global const uint *table, global const uint *keys, uint size) {
+    uint key = keys[get_global_id(0)], place = key * 2654435761u % size;
+    while (table[place] != key && table[place] != 0)
+        place = (place + 1) % size;
+    places[get_global_id(0)] = table[place] ? place : ~0u;
+}
+
+kernel void nearest_code(global uint *nearest, global const ulong2 *queries, global const ulong2 *codes, uint count) {
+    ulong2 query = queries[get_global_id(0)];
+    uint best = ~0u;
+    for (uint i = 0; i < count; i++) {
+        ulong2 differing = popcount(query ^ codes[i]);
+        best = min(best, (uint)(differing.x + differing.y) << 16 | i);
+    }
+    nearest[get_global_id(0)] = best;
+}
+
+void quarter_round(uint *x, int a, int b, int c, int d) {
+    x[a] += x[b]; x[d] = rotate(x[d] ^ x[a], 16u);
+    x[c] += x[d]; x[b] = rotate(x[b] ^ x[c], 12u);
+    x[a] += x[b]; x[d] = rotate(x[d] ^ x[a], 8u);
+    x[c] += x[d]; x[b] = rotate(x[b] ^ x[c], 7u);
+}
+
+kernel void chacha(global uint *stream, constant uint *key) {
+    uint block = get_global_id(0), x[16];
+    for (int i = 0; i < 16; i++)
+        x[i] = i == 12 ? block : key[i];
+    for (int round = 0; round < 20; round++)
+        for (int i = 0, skew = round % 2; i < 4; i++)
+            quarter_round(x, i, 4 + (i + skew) % 4, 8 + (i + 2 * skew) % 4, 12 + (i + 3 * skew) % 4);
+    for (int i = 0; i < 16; i++)
+        stream[i * get_global_size(0) + block] = x[i] + key[i];
+}
+
+kernel void morton(global ulong *codes, global const uint *coordinates) {
+    size_t i = get_global_id(0);
+    ulong code = 0;
+    for (int bit = 0; bit < 21; bit++)
+        for (int axis = 0; axis < 3; axis++)
+            code |= (ulong)(coordinates[3 * i + axis] >> bit & 1) << (3 * bit + axis);
+    codes[i] = code;
+}
+
+kernel void least_factor(global uint *factors, uint first) {
+    uint number = first + 2 * get_global_id(0), factor = 3;
+    while (factor * factor <= number && number % factor != 0)
+        factor += 2;
+    factors[get_global_id(0)] = factor * factor <= number ? factor : number;
+}
+
+kernel void count_words(global uint *counts, global const uchar *text, int length) {
+    global const uchar *line = text + get_global_id(0) * length;
+    uint words = 0;
+    bool within = false;
+    for (int i = 0; i < length; i++) {
+        bool is_letter = line[i] >= 'a' && line[i] <= 'z' || line[i] >= 128;
+        words += is_letter && !within;
+        within = is_letter;
+    }
+    counts[get_global_id(0)] = words;
+}
+
+kernel void demosaic(global uchar4 *out, global const uchar *mosaic, int side) {
+    int x = get_global_id(0), y = get_global_id(1), corner = (y & ~1) * side + (x & ~1);
+    uchar green = (x ^ y) & 1 ? mosaic[y * side + x] : rhadd(mosaic[corner + 1], mosaic[corner + side]);
+    out[y * side + x] = (uchar4)(mosaic[corner], green, mosaic[corner + side + 1], 255);
+}
+
+kernel void propagate(global uint *next, global const uint *labels, global const uint *edges, uint degree) {
+    uint node = get_global_id(0), count = get_global_size(0);
+    next[node] = labels[node];
+    for (uint edge = 0; edge < degree; edge++) {
+        uint label = labels[edges[edge * count + node] % count];
+        if (label < next[node])
+            next[node] = label;
+    }
 }
 
 #ifdef cl_khr_fp64
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
 
-kernel void relax(global double *out, global const double *in, int side) {
-    int x = get_global_id(0), y = get_global_id(1), z = get_global_id(2);
-    int i = (z * side + y) * side + x + side * side;
-    out[i - side * side] = (in[i - 1] + in[i + 1] + in[i - side] + in[i + side] + in[i - side * side] + in[i + side * side]) / 6.0;
+double2 slope(double2 state) { return (double2)(state.y, (1 - state.x * state.x) * state.y - state.x); }
+
+kernel void oscillate(global double *ends, global const float *starts, int steps) {
+    double2 state = (double2)(starts[get_global_id(0)], 1);
+    for (int step = 0; step < steps; step++) {
+        double2 a = slope(state), b = slope(state + 0.005 * a), c = slope(state + 0.005 * b);
+        state += 0.01 / 6 * (a + 2 * b + 2 * c + slope(state + 0.01 * c));
+    }
+    ends[get_global_id(0)] = state.x;
 }
 #endif

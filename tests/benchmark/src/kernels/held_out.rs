@@ -1,271 +1,354 @@
 //! Kernels that the compiler was not tuned on. Once it is tuned on one, that belongs elsewhere.
 
-use bytemuck::{Pod, pod_collect_to_vec};
-use clinker_tests::Launch;
+use std::array;
 
-use super::{Workload, time_launch};
+use bytemuck::{cast_slice, pod_collect_to_vec};
+
+use super::{Source, Workload};
 use crate::bench::{Bench, check_close, check_equal, floats, words};
-use crate::raw::Raw;
-use crate::transfers::{image, read_image, write_image};
 
-const SOURCE: &str = include_str!("held_out.cl");
+const SOURCE: Source = Source(include_str!("held_out.cl"));
 
 pub const WORKLOADS: &[Workload] = &[
-    ("Matrix times vector", gemv),
-    ("Nearest centre", nearest_centre),
-    ("Option prices", call_price),
-    ("Game of Life", life),
-    ("CRC-32", crc32),
-    ("Binary search", binary_search),
-    ("Alpha blending", blend),
-    ("Collatz sequences", collatz),
-    ("Running median", median),
-    ("Bilinear enlargement", enlarge),
-    ("3D relaxation in fp64", relax),
+    ("Max pooling", max_pool),
+    ("Layer normalisation", normalise_rows),
+    ("Haar wavelet", haar_step),
+    ("Point in polygon", in_polygon),
+    ("Great-circle distances", haversine),
+    ("Back projection", back_project),
+    ("Vertex skinning", skin),
+    ("Dynamic time warping", warp_distance),
+    ("Hash table lookups", probe),
+    ("Hamming neighbours", nearest_code),
+    ("ChaCha20", chacha),
+    ("Morton codes", morton),
+    ("Trial division", least_factor),
+    ("Word counts", count_words),
+    ("Demosaicing", demosaic),
+    ("Label propagation", propagate),
+    ("Runge-Kutta in fp64", oscillate),
 ];
 
-/// Runs a kernel from some inputs to an output, and gives its time and that output.
-fn run<In: Pod, Out: Pod, const DIMENSIONS: usize>(
-    bench: &Bench,
-    name: &str,
-    inputs: &[&[In]],
-    (outputs, size): (usize, [usize; DIMENSIONS]),
-    rest: impl FnOnce(Launch) -> Launch,
-) -> (f64, Vec<Out>) {
-    let out = bench.cl.zeroed(outputs);
-    let inputs: Vec<_> = inputs.iter().map(|input| bench.cl.buffer(input)).collect();
-    let kernel = inputs
-        .iter()
-        .fold(bench.cl.build(SOURCE).kernel(name).arg(&out), Launch::arg);
-    (time_launch(bench, &rest(kernel), size), out.read())
-}
-
-fn gemv(bench: &Bench) -> f64 {
-    let n = bench.size(8192, 1024);
-    let (matrix, x) = (floats(n * n, 1), floats(n, 2));
-    let (seconds, y): (_, Vec<f32>) = run(bench, "gemv", &[&matrix, &x], (n, [64 * n]), |kernel| {
-        kernel.value(n as i32).local_size([64])
+fn max_pool(bench: &Bench) -> f64 {
+    let side = bench.size(4096, 512);
+    let pixels = floats(4 * side * side, 1);
+    let size = (side * side, [side; 2]);
+    let (seconds, out) = SOURCE.run(bench, "max_pool", &[&pixels], size, |it| {
+        it.value(side as i32)
     });
-    check_close(&y, 1e-4, |row| {
-        (0..n).map(|k| f64::from(matrix[row * n + k] * x[k])).sum()
+    check_equal(&out, |i| {
+        let corner = i / side * 4 * side + i % side * 2;
+        let four = [0, 1, 2 * side, 2 * side + 1].map(|step| pixels[corner + step]);
+        four.into_iter().fold(0.0, f32::max)
     });
     seconds
 }
 
-fn nearest_centre(bench: &Bench) -> f64 {
-    let count = bench.size(1 << 20, 1 << 13);
-    let (points, centres) = (floats(20 * count, 1), floats(20 * 32, 2));
-    let (seconds, distances): (_, Vec<f32>) = run(
-        bench,
-        "nearest_centre",
-        &[&points, &centres],
-        (count, [count]),
-        |kernel| kernel.value(32).value(20),
-    );
-    check_close(&distances, 1e-5, |point| {
-        let square = |centre: &[f32]| {
-            (0..20)
-                .map(|k| f64::from(points[k * count + point] - centre[k]).powi(2))
-                .sum()
+fn normalise_rows(bench: &Bench) -> f64 {
+    let (rows, width) = (bench.size(1 << 15, 1 << 9), 768);
+    let numbers = floats(rows * width, 1);
+    let size = (numbers.len(), [128 * rows]);
+    let (seconds, out) = SOURCE.run(bench, "normalise_rows", &[&numbers], size, |it| {
+        it.value(width as i32).local_size([128])
+    });
+    check_close::<f32>(&out, 1e-4, |i| {
+        let row = numbers[i - i % width..][..width].iter();
+        let mean = |power| {
+            row.clone()
+                .map(|&it| f64::from(it).powi(power))
+                .sum::<f64>()
+                / width as f64
         };
-        centres
-            .chunks(20)
-            .map(square)
-            .fold(f64::MAX, f64::min)
+        (f64::from(numbers[i]) - mean(1)) / (mean(2) - mean(1).powi(2)).sqrt()
+    });
+    seconds
+}
+
+fn haar_step(bench: &Bench) -> f64 {
+    let pairs = bench.size(1 << 24, 1 << 19);
+    let signal = floats(2 * pairs, 1);
+    let (seconds, out) = SOURCE.run(bench, "haar_step", &[&signal], (2 * pairs, [pairs]), |it| {
+        it
+    });
+    check_close::<f32>(&out, 1e-6, |i| {
+        let (pair, sign) = (&signal[i % pairs * 2..], if i < pairs { 1.0 } else { -1.0 });
+        f64::from(pair[0] + sign * pair[1]) / 2f64.sqrt()
+    });
+    seconds
+}
+
+fn in_polygon(bench: &Bench) -> f64 {
+    let count = bench.size(1 << 22, 1 << 14);
+    let (points, corners) = (floats(2 * count, 1), floats(2 * 50, 2));
+    let (seconds, inside) = SOURCE.run(
+        bench,
+        "in_polygon",
+        &[&points, &corners],
+        (count, [count]),
+        |it| it.value(50),
+    );
+    let corners: &[[f32; 2]] = cast_slice(&corners);
+    check_equal(&inside, |i| {
+        let (x, y) = (points[2 * i], points[2 * i + 1]);
+        let crosses = |&edge: &usize| {
+            let (a, b) = (corners[edge], corners[(edge + 49) % 50]);
+            (a[1] > y) != (b[1] > y) && x < (b[0] - a[0]) * (y - a[1]) / (b[1] - a[1]) + a[0]
+        };
+        (0..50).filter(crosses).count() as u32 % 2
+    });
+    seconds
+}
+
+fn haversine(bench: &Bench) -> f64 {
+    let count = bench.size(1 << 24, 1 << 17);
+    let (from, to) = (floats(2 * count, 1), floats(2 * count, 2));
+    let (seconds, angles) =
+        SOURCE.run(bench, "haversine", &[&from, &to], (count, [count]), |it| it);
+    check_close::<f32>(&angles, 1e-5, |i| {
+        let [a, b] = [&from, &to].map(|it| [it[2 * i], it[2 * i + 1]].map(f64::from));
+        let square = |axis: usize| ((b[axis] - a[axis]) / 2.0).sin().powi(2);
+        2.0 * (square(0) + a[0].cos() * b[0].cos() * square(1))
             .sqrt()
+            .asin()
     });
     seconds
 }
 
-fn call_price(bench: &Bench) -> f64 {
-    let count = bench.size(1 << 24, 1 << 18);
-    let (spots, years) = (floats(count, 1), floats(count, 2));
-    let (seconds, prices): (_, Vec<f32>) = run(
-        bench,
-        "call_price",
-        &[&spots, &years],
-        (count, [count]),
-        |kernel| kernel,
-    );
-    let normal = |x: f64| {
-        let k = 1.0 / (1.0 + 0.33267 * x.abs());
-        let tail =
-            0.39894228 * (-0.5 * x * x).exp() * k * (0.4361836 + k * (-0.1201676 + k * 0.937298));
-        if x > 0.0 { 1.0 - tail } else { tail }
-    };
-    check_close(&prices, 1e-4, |i| {
-        let (spot, time) = (0.5 + f64::from(spots[i]), 0.25 + f64::from(years[i]));
-        let (spread, drift) = (0.3 * time.sqrt(), spot.ln() + 0.065 * time);
-        spot * normal(drift / spread) - (-0.02 * time).exp() * normal(drift / spread - spread)
+fn back_project(bench: &Bench) -> f64 {
+    let (side, view_count) = (bench.size(1024, 128), 180);
+    let (views, directions) = (floats(view_count * 2 * side, 1), floats(2 * view_count, 2));
+    let size = (side * side, [side; 2]);
+    let (seconds, image) = SOURCE.run(bench, "back_project", &[&views, &directions], size, |it| {
+        it.value(view_count as i32).value(side as i32)
     });
-    seconds
-}
-
-fn life(bench: &Bench) -> f64 {
-    let side = bench.size(6400, 640);
-    let cells: Vec<u8> = words(side * side, 1)
-        .iter()
-        .map(|word| (word % 3 == 0).into())
-        .collect();
-    let (seconds, next) = run(
-        bench,
-        "life",
-        &[&cells],
-        (cells.len(), [side; 2]),
-        |kernel| kernel.value(side as u32),
-    );
-    check_equal(&next, |i| {
-        let near = |place: usize, step: usize| (place + side - 1 + step) % side;
-        let alive: u8 = (0..9)
-            .map(|k| cells[near(i / side, k / 3) * side + near(i % side, k % 3)])
-            .sum();
-        u8::from(alive == 3 || alive == 4 && cells[i] == 1)
-    });
-    seconds
-}
-
-fn crc32(bench: &Bench) -> f64 {
-    let count = bench.size(1 << 19, 1 << 12);
-    let shift =
-        |crc: u32, bits| (0..bits).fold(crc, |crc, _| (crc >> 1) ^ ((crc & 1) * 0xedb8_8320));
-    let (data, table) = (
-        words(64 * count, 1),
-        Vec::from_iter((0..256).map(|byte| shift(byte, 8))),
-    );
-    let (seconds, sums) = run(
-        bench,
-        "crc32",
-        &[&data, &table],
-        (count, [count]),
-        |kernel| kernel.value(64u32),
-    );
-    check_equal(&sums, |id| {
-        !data[id..]
-            .iter()
-            .step_by(count)
-            .fold(!0, |crc, word| shift(crc ^ word, 32))
-    });
-    seconds
-}
-
-fn binary_search(bench: &Bench) -> f64 {
-    let count = bench.size(1 << 22, 1 << 16);
-    let (mut sorted, keys) = (words(count, 1), words(count, 2));
-    sorted.sort_unstable();
-    let (seconds, places) = run(
-        bench,
-        "binary_search",
-        &[&sorted, &keys],
-        (count, [count]),
-        |kernel| kernel.value(count as u32),
-    );
-    check_equal(&places, |i| {
-        sorted.partition_point(|&word| word < keys[i]) as u32
-    });
-    seconds
-}
-
-fn blend(bench: &Bench) -> f64 {
-    let count = bench.size(1 << 24, 1 << 19);
-    let [front, back]: [Vec<u8>; 2] = [1, 2].map(|seed| pod_collect_to_vec(&words(count, seed)));
-    let (seconds, out): (_, Vec<u8>) = run(
-        bench,
-        "blend",
-        &[&front, &back],
-        (4 * count, [count]),
-        |kernel| kernel,
-    );
-    check_equal(&out, |i| {
-        let [over, under, alpha] = [front[i], back[i], front[i | 3]].map(f64::from);
-        (under + (over - under) * alpha / 255.0).round() as u8
-    });
-    seconds
-}
-
-fn collatz(bench: &Bench) -> f64 {
-    let count = bench.size(1 << 22, 1 << 15);
-    let (seconds, lengths) =
-        run::<u8, u32, 1>(bench, "collatz", &[], (count, [count]), |kernel| kernel);
-    let next = |&number: &usize| {
-        Some(if number % 2 == 1 {
-            3 * number + 1
-        } else {
-            number / 2
-        })
-    };
-    check_equal(&lengths, |i| {
-        std::iter::successors(Some(i + 1), next)
-            .take_while(|&number| number != 1)
-            .count() as u32
-    });
-    seconds
-}
-
-fn median(bench: &Bench) -> f64 {
-    let count = bench.size(1 << 23, 1 << 16);
-    let signal = floats(count + 8, 1);
-    let (seconds, out) = run(bench, "median", &[&signal], (count, [count]), |kernel| {
-        kernel
-    });
-    check_equal(&out, |i| {
-        *signal[i..i + 9]
-            .to_vec()
-            .select_nth_unstable_by(4, f32::total_cmp)
-            .1
-    });
-    seconds
-}
-
-fn enlarge(bench: &Bench) -> f64 {
-    let (cl, raw, side) = (&bench.cl, Raw::new(&bench.cl), bench.size(2048, 256));
-    let (pixels, mut large) = (floats(4 * side * side, 1), vec![0.0; 16 * side * side]);
-    let (out, input) = (image(cl, 2 * side), image(cl, side));
-    write_image(&raw, &input, &pixels);
-    let kernel = cl
-        .build(SOURCE)
-        .kernel("enlarge")
-        .memory(&out)
-        .memory(&input);
-    let seconds = time_launch(bench, &kernel, [2 * side; 2]);
-    read_image(&raw, &out, &mut large);
-    let taps = |place: usize| {
-        let other = if place % 2 == 1 {
-            (place / 2 + 1).min(side - 1)
-        } else {
-            (place / 2).saturating_sub(1)
+    check_close::<f32>(&image, 1e-3, |i| {
+        let sample = |(view, direction): (&[f32], &[f32])| {
+            let place = (i % side) as f32 * direction[0] + (i / side) as f32 * direction[1];
+            let near = &view[place as usize..];
+            f64::from(near[0] + (near[1] - near[0]) * place.fract())
         };
-        [(place / 2, 0.75), (other, 0.25)]
-    };
-    check_close(&large, 1e-3, |i| {
-        let row = |y: usize| {
-            taps(i / 4 % (2 * side))
-                .map(|(x, weight)| weight * f64::from(pixels[4 * (y * side + x) + i % 4]))
-        };
-        taps(i / (8 * side))
-            .map(|(y, weight)| weight * row(y).iter().sum::<f64>())
-            .iter()
+        views
+            .chunks(2 * side)
+            .zip(directions.chunks(2))
+            .map(sample)
             .sum()
     });
     seconds
 }
 
-fn relax(bench: &Bench) -> f64 {
-    let side = bench.size(256, 64);
-    let (plane, count) = (side * side, side * side * side);
-    let field: Vec<f64> = floats(count + 2 * plane, 1)
-        .into_iter()
-        .map(f64::from)
-        .collect();
-    let (seconds, out): (_, Vec<f64>) =
-        run(bench, "relax", &[&field], (count, [side; 3]), |kernel| {
-            kernel.value(side as i32)
+fn skin(bench: &Bench) -> f64 {
+    let count = bench.size(1 << 22, 1 << 15);
+    let (vertices, weights, bones) = (floats(4 * count, 1), floats(4 * count, 2), floats(1024, 3));
+    let (seconds, out) = SOURCE.run(
+        bench,
+        "skin",
+        &[&vertices, &weights, &bones],
+        (4 * count, [count]),
+        |it| it,
+    );
+    check_close::<f32>(&out, 1e-5, |i| {
+        let (vertex, row) = (i / 4, i % 4);
+        let term = |index: usize| {
+            let (k, column) = (index / 4, index % 4);
+            let bone = &bones[(vertex / 100 + 7 * k) % 64 * 16..];
+            f64::from(
+                weights[4 * vertex + k] * bone[4 * row + column] * vertices[4 * vertex + column],
+            )
+        };
+        (0..16).map(term).sum()
+    });
+    seconds
+}
+
+fn warp_distance(bench: &Bench) -> f64 {
+    let count = bench.size(1 << 21, 1 << 13);
+    let (signal, pattern) = (floats(count + 32, 1), floats(16, 2));
+    let (seconds, distances) = SOURCE.run(
+        bench,
+        "warp_distance",
+        &[&signal, &pattern],
+        (count, [count]),
+        |it| it,
+    );
+    check_close::<f32>(&distances, 1e-5, |first| {
+        let mut costs = [[f32::INFINITY; 17]; 33];
+        costs[0][0] = 0.0;
+        for (i, j) in (0..32 * 16).map(|cell| (cell / 16, cell % 16)) {
+            let least = costs[i][j].min(costs[i][j + 1]).min(costs[i + 1][j]);
+            costs[i + 1][j + 1] = (signal[first + i] - pattern[j]).abs() + least;
+        }
+        costs[32][16].into()
+    });
+    seconds
+}
+
+fn probe(bench: &Bench) -> f64 {
+    let count = bench.size(1 << 23, 1 << 16);
+    let (keys, mut table) = (words(count, 1), vec![0; count - 15]);
+    let find = |table: &[u32], key: u32| {
+        let start = key.wrapping_mul(2_654_435_761) as usize;
+        let mut places = (start..).map(|place| place % table.len());
+        places
+            .find(|&it| [0, key].contains(&table[it]))
+            .unwrap_or(0)
+    };
+    for &key in keys.iter().step_by(2) {
+        let place = find(&table, key);
+        table[place] = key;
+    }
+    let (seconds, places) = SOURCE.run(bench, "probe", &[&table, &keys], (count, [count]), |it| {
+        it.value(table.len() as u32)
+    });
+    check_equal(&places, |i| match find(&table, keys[i]) {
+        place if table[place] == 0 => u32::MAX,
+        place => place as u32,
+    });
+    seconds
+}
+
+fn nearest_code(bench: &Bench) -> f64 {
+    let count = bench.size(1 << 19, 1 << 12);
+    let (queries, codes) = (words(4 * count, 1), words(4 * 500, 2));
+    let (seconds, nearest) = SOURCE.run(
+        bench,
+        "nearest_code",
+        &[&queries, &codes],
+        (count, [count]),
+        |it| it.value(500u32),
+    );
+    check_equal(&nearest, |i| {
+        let differing = |code: &[u32]| {
+            (0..4)
+                .map(|k| (code[k] ^ queries[4 * i + k]).count_ones())
+                .sum::<u32>()
+        };
+        let ranks = (0..).zip(codes.chunks(4));
+        ranks.fold(u32::MAX, |best, (index, code)| {
+            best.min(differing(code) << 16 | index)
+        })
+    });
+    seconds
+}
+
+fn chacha(bench: &Bench) -> f64 {
+    let (blocks, key) = (bench.size(1 << 22, 1 << 14), words(16, 1));
+    let (seconds, stream) = SOURCE.run(bench, "chacha", &[&key], (16 * blocks, [blocks]), |it| it);
+    check_equal(&stream, |i| {
+        let mut x: [u32; 16] = array::from_fn(|word| key[word]);
+        x[12] = (i % blocks) as u32;
+        for (skew, column) in (0..80).map(|quarter| (quarter / 4 % 2, quarter % 4)) {
+            let [a, b, c, d] = array::from_fn(|row| 4 * row + (column + row * skew) % 4);
+            for (sum, term, mixed, count) in
+                [(a, b, d, 16), (c, d, b, 12), (a, b, d, 8), (c, d, b, 7)]
+            {
+                x[sum] = x[sum].wrapping_add(x[term]);
+                x[mixed] = (x[mixed] ^ x[sum]).rotate_left(count);
+            }
+        }
+        x[i / blocks].wrapping_add(key[i / blocks])
+    });
+    seconds
+}
+
+fn morton(bench: &Bench) -> f64 {
+    let count = bench.size(1 << 23, 1 << 16);
+    let coordinates = words(3 * count, 1);
+    let (seconds, codes) = SOURCE.run(bench, "morton", &[&coordinates], (count, [count]), |it| it);
+    check_equal(&codes, |i| {
+        let bit =
+            |place: usize| u64::from(coordinates[3 * i + place % 3] >> (place / 3) & 1) << place;
+        (0..63).map(bit).sum::<u64>()
+    });
+    seconds
+}
+
+fn least_factor(bench: &Bench) -> f64 {
+    let (count, first) = (bench.size(1 << 20, 1 << 12), 1_000_001u32);
+    let (seconds, factors) =
+        SOURCE.run::<u8, _, 1>(bench, "least_factor", &[], (count, [count]), |it| {
+            it.value(first)
         });
-    check_close(&out, 1e-14, |i| {
-        [1, side, plane]
-            .map(|step| field[i + plane - step] + field[i + plane + step])
-            .iter()
-            .sum::<f64>()
-            / 6.0
+    check_equal(&factors, |i| {
+        let number = first + 2 * i as u32;
+        (3..=number.isqrt())
+            .find(|&it| number.is_multiple_of(it))
+            .unwrap_or(number)
+    });
+    seconds
+}
+
+fn count_words(bench: &Bench) -> f64 {
+    let (lines, length) = (bench.size(1 << 20, 1 << 13), 80);
+    let text: Vec<u8> = pod_collect_to_vec(&words(lines * length / 4, 1));
+    let (seconds, counts) = SOURCE.run(bench, "count_words", &[&text], (lines, [lines]), |it| {
+        it.value(length as i32)
+    });
+    check_equal(&counts, |line| {
+        let pieces =
+            text[line * length..][..length].split(|it| it.is_ascii() && !it.is_ascii_lowercase());
+        pieces.filter(|word| !word.is_empty()).count() as u32
+    });
+    seconds
+}
+
+fn demosaic(bench: &Bench) -> f64 {
+    let side = bench.size(6000, 600);
+    let mosaic: Vec<u8> = pod_collect_to_vec(&words(side * side / 4, 1));
+    let size = (mosaic.len(), [side; 2]);
+    let (seconds, out) = SOURCE.run(bench, "demosaic", &[&mosaic], size, |it| {
+        it.value(side as i32)
+    });
+    check_equal(&out, |i| {
+        let (x, y) = (i % side, i / side);
+        let cell = &mosaic[(y & !1) * side + (x & !1)..];
+        let mean = (u16::from(cell[1]) + u16::from(cell[side])).div_ceil(2) as u8;
+        let green = if (x ^ y) % 2 == 1 { mosaic[i] } else { mean };
+        [cell[0], green, cell[side + 1], 255]
+    });
+    seconds
+}
+
+fn propagate(bench: &Bench) -> f64 {
+    let (count, degree) = (bench.size(3_000_000, 30_000), 8);
+    let (labels, edges) = (words(count, 1), words(degree * count, 2));
+    let (seconds, next) = SOURCE.run(
+        bench,
+        "propagate",
+        &[&labels, &edges],
+        (count, [count]),
+        |it| it.value(degree as u32),
+    );
+    check_equal(&next, |node| {
+        let neighbours = edges[node..].iter().step_by(count);
+        neighbours.fold(labels[node], |least, &edge| {
+            least.min(labels[edge as usize % count])
+        })
+    });
+    seconds
+}
+
+fn oscillate(bench: &Bench) -> f64 {
+    let count = bench.size(1 << 20, 1 << 12);
+    let starts = floats(count, 1);
+    let (seconds, ends) = SOURCE.run(bench, "oscillate", &[&starts], (count, [count]), |it| {
+        it.value(200)
+    });
+    let slope = |[x, y]: [f64; 2]| [y, (1.0 - x * x) * y - x];
+    let along =
+        |state: [f64; 2], time: f64, slope: [f64; 2]| [0, 1].map(|k| state[k] + time * slope[k]);
+    let step = |state, _| {
+        let a = slope(state);
+        let b = slope(along(state, 0.005, a));
+        let c = slope(along(state, 0.005, b));
+        let d = slope(along(state, 0.01, c));
+        along(
+            state,
+            0.01 / 6.0,
+            [0, 1].map(|k| a[k] + 2.0 * (b[k] + c[k]) + d[k]),
+        )
+    };
+    check_close::<f64>(&ends, 1e-10, |i| {
+        (0..200).fold([starts[i].into(), 1.0], step)[0]
     });
     seconds
 }

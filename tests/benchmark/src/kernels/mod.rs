@@ -1,11 +1,13 @@
 //! Kernels of many kinds, written plainly, each checked against a computation on the host.
 
 mod algebra;
+mod assorted;
 mod held_out;
 mod integers;
 mod pictures;
 mod simulation;
 
+use bytemuck::Pod;
 use clinker_tests::Launch;
 
 use crate::bench::{Bench, time};
@@ -19,6 +21,7 @@ pub fn run(bench: &Bench) {
         integers::WORKLOADS,
         pictures::WORKLOADS,
         simulation::WORKLOADS,
+        assorted::WORKLOADS,
     ];
     for (name, workload) in tuned.concat() {
         bench.row("Kernels", name, || workload(bench));
@@ -40,4 +43,25 @@ fn time_launch<const DIMENSIONS: usize>(
         bench.cl.finish();
     });
     seconds / launches as f64
+}
+
+/// A program whose kernels take their output first, and then their inputs.
+struct Source(&'static str);
+
+impl Source {
+    /// Runs a kernel, and gives its time and its output. `rest` passes the other arguments.
+    fn run<In: Pod, Out: Pod, const DIMENSIONS: usize>(
+        &self,
+        bench: &Bench,
+        name: &str,
+        inputs: &[&[In]],
+        (outputs, size): (usize, [usize; DIMENSIONS]),
+        rest: impl FnOnce(Launch) -> Launch,
+    ) -> (f64, Vec<Out>) {
+        let out = bench.cl.zeroed(outputs);
+        let inputs: Vec<_> = inputs.iter().map(|input| bench.cl.buffer(input)).collect();
+        let kernel = bench.cl.build(self.0).kernel(name).arg(&out);
+        let kernel = inputs.iter().fold(kernel, Launch::arg);
+        (time_launch(bench, &rest(kernel), size), out.read())
+    }
 }
