@@ -55,6 +55,17 @@ impl Program {
         })
     }
 
+    /// Whether a launch may ignore its work-group size. This also does the work of [`Self::prepare`].
+    pub fn is_indifferent_to_groups(&self, kernel: usize) -> Result<bool, Error> {
+        isolated(|| {
+            let (module, kernel) = (&self.module, &self.module.kernels[kernel]);
+            let flattened = self.generator.flattened.get(module, kernel.entry);
+            Ok(clinker_passes::is_indifferent_to_groups(
+                module, kernel, flattened,
+            ))
+        })
+    }
+
     /// The text of the IR that [`Self::generate`] makes its code from.
     pub fn lowered_text(&self, kernel: usize, variant: &Variant) -> Result<String, Error> {
         isolated(|| Ok(format!("{}\n", self.lower(kernel, variant)?.function)))

@@ -8,8 +8,8 @@ use std::sync::OnceLock;
 use clinker_ir::{Block, Flow, Function, FunctionId, Module, Op};
 use cranelift_entity::{EntityRef, EntitySet, PrimaryMap, SecondaryMap};
 
+use crate::executable::callees_first;
 use crate::inline::inline;
-use crate::link::callees_first;
 use crate::optimize::{compact, optimize};
 use crate::rewrite::rewrite_block;
 

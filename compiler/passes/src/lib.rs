@@ -8,6 +8,7 @@
 mod blocks;
 mod data;
 mod dead_code;
+mod executable;
 mod fault;
 mod flatten;
 mod inline;
@@ -23,10 +24,11 @@ mod structure;
 mod variable;
 
 pub use data::ProgramData;
+pub use executable::{Footprint, check_executable, is_indifferent_to_groups};
 pub use fault::{FAULT_REPORT_BYTES, describe_fault};
 pub use flatten::Flattened;
 pub use interface::{Binding, Field, ImageFormat, Known, Layout, Source, Usage, Variant};
-pub use link::{Footprint, LinkError, check_executable, link};
+pub use link::{LinkError, link};
 pub use lower::{Job, Lowered, TooManyAccesses, lower};
 pub use simplify::fold::fold;
 pub use structure::Construct;

@@ -197,8 +197,8 @@ impl Kernel {
     /// The local size that a launch without one gets.
     pub fn suggested_local_size(&self, queue: &Queue, range: &NdRange) -> Result<[u32; 3]> {
         let entry = self.launchable(queue, &self.arguments.lock())?;
-        let local = range.local_size(entry)?;
-        match range.padded(local, entry) {
+        let (local, padded) = range.grouping(entry)?;
+        match padded {
             // The application could not pass that size itself.
             Some(_) if entry.signature().uniform_work_groups => {
                 Ok(range.dividing_local_size(entry))

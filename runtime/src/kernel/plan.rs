@@ -41,8 +41,7 @@ impl Plan {
     /// Checks a range, and divides it so that no dispatch has more than `most_groups`.
     pub fn new(range: &NdRange, entry: &Entry, most_groups: u64) -> Result<Self> {
         let mut most_groups = most_groups.min(entry.device().most_concurrent_groups());
-        let local = range.local_size(entry)?;
-        let padded = range.padded(local, entry);
+        let (local, padded) = range.grouping(entry)?;
         let global = padded.unwrap_or(range.global);
 
         let mut axes: [Segments; 3] = Default::default();

@@ -17,6 +17,19 @@ const SMALL_LAUNCH: u64 = 4096;
 /// The one work-group size of such launches: a few of the processor's vectors.
 const SMALL_LAUNCH_ROW: u32 = 16;
 
+/// From this many instructions on, a pipeline for each work-group size costs more than the best
+/// size could gain.
+const LARGE_KERNEL: u64 = 5000;
+
+/// The work-group size that such a kernel gets on a GPU, whatever its registers.
+const LARGE_KERNEL_GROUP: u32 = 128;
+
+/// With more private memory than this, a larger group might not fit.
+const MODEST_PRIVATE_BYTES: u64 = 16 << 10;
+
+/// More groups than a compute unit of a GPU runs at once.
+const RESIDENT_GROUPS: u64 = 64;
+
 /// An index space. Axes past its dimensions have size 1 and offset 0.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct NdRange {
@@ -57,7 +70,7 @@ impl NdRange {
     }
 
     /// Checks the range for a kernel, and gives its local size.
-    pub(super) fn local_size(&self, entry: &Entry) -> Result<[u32; 3]> {
+    fn local_size(&self, entry: &Entry) -> Result<[u32; 3]> {
         let Self { offset, global, .. } = *self;
         ensure!(
             (0..3).all(|axis| offset[axis].checked_add(global[axis]).is_some()),
@@ -140,16 +153,48 @@ impl NdRange {
         beyond()
     }
 
-    /// The global size grown to whole groups, if it needs that and the kernel cannot tell.
-    /// The surplus work-items then return at once.
-    pub(super) fn padded(&self, local: [u32; 3], entry: &Entry) -> Option<[usize; 3]> {
-        let local = local.map(|size| size as usize);
-        if self.is_divided_by(local) || entry.footprint().observes_work_groups {
-            return None;
+    /// The local size to use in place of the application's, if that leaves lanes idle or would be
+    /// one of many for a large kernel, and the kernel cannot tell.
+    fn regrouped(&self, entry: &Entry) -> Option<[u32; 3]> {
+        let (footprint, device) = (entry.footprint(), entry.device());
+        let (given, items) = (self.local?[0] as u64, self.work_items());
+        let is_large = footprint.instructions >= LARGE_KERNEL;
+        let (size, pays) = if device.adapter.is_software() {
+            let is_narrow = given < SMALL_LAUNCH_ROW.into() && items > SMALL_LAUNCH_ROW.into();
+            (SMALL_LAUNCH_ROW, is_large || is_narrow)
+        } else if given < SMALL_GROUP {
+            // A few work-items that each go their own way are faster apart.
+            let many = RESIDENT_GROUPS * u64::from(device.limits.compute_units);
+            (LARGE_KERNEL_GROUP, items / given >= many)
+        } else {
+            (LARGE_KERNEL_GROUP, is_large)
+        };
+        let suits = pays
+            && items == self.global[0] as u64
+            && entry.signature().required_work_group_size.is_none()
+            && footprint.private_bytes <= MODEST_PRIVATE_BYTES
+            && entry.is_indifferent_to_groups();
+        suits.then(|| [size.min(device.limits.work_group_size as u32), 1, 1])
+    }
+
+    /// Checks the range for a kernel, and gives the local size that it runs with. If the groups may
+    /// reach past the range, also gives the global size grown to whole groups.
+    pub(super) fn grouping(&self, entry: &Entry) -> Result<([u32; 3], Option<[usize; 3]>)> {
+        let local = self.local_size(entry)?;
+        if let Some(local) = self.regrouped(entry)
+            && let Some(padded) = self.padded(local)
+        {
+            return Ok((local, Some(padded)));
         }
+        let is_whole = self.is_divided_by(local.map(|size| size as usize));
+        let pads = !is_whole && !entry.footprint().observes_work_groups;
+        Ok((local, self.padded(local).filter(|_| pads)))
+    }
+
+    fn padded(&self, local: [u32; 3]) -> Option<[usize; 3]> {
         let mut global = self.global;
         for axis in 0..3 {
-            global[axis] = global[axis].checked_next_multiple_of(local[axis])?;
+            global[axis] = global[axis].checked_next_multiple_of(local[axis] as usize)?;
         }
         Some(global)
     }

@@ -36,9 +36,12 @@ const INTEGER_TYPES: [&str; 8] = [
 /// Code that one thread makes while any others that need it wait.
 type Promise = Arc<OnceLock<Result<Arc<Code>>>>;
 
-/// The most recently used comes first.
 #[derive(Default)]
-pub(crate) struct Variants(Mutex<Vec<Launched>>);
+pub(crate) struct Variants {
+    /// The most recently used comes first.
+    launched: Mutex<Vec<Launched>>,
+    is_indifferent_to_groups: OnceLock<bool>,
+}
 
 struct Launched {
     variant: Variant,
@@ -175,8 +178,19 @@ impl Launched {
 }
 
 impl Entry {
+    pub(super) fn is_indifferent_to_groups(&self) -> bool {
+        let known = &self.executable.variants[self.index].is_indifferent_to_groups;
+        // A failure shows again when the code is made.
+        let find = || {
+            self.executable
+                .compiled
+                .is_indifferent_to_groups(self.index)
+        };
+        *known.get_or_init(|| find().unwrap_or(false))
+    }
+
     fn with_launched<T>(&self, variant: &Variant, action: impl FnOnce(&mut Launched) -> T) -> T {
-        let mut list = self.executable.variants[self.index].0.lock();
+        let mut list = self.executable.variants[self.index].launched.lock();
         let position = list.iter().position(|it| it.variant == *variant);
         let position = position.unwrap_or_else(|| {
             list.truncate(MOST_VARIANTS - 1);

@@ -170,6 +170,28 @@ fn specialised_code_is_dropped_when_an_argument_changes() {
 }
 
 #[test]
+fn tiny_groups_are_kept_for_a_kernel_that_can_tell() {
+    let cl = Session::new();
+    let program = cl.build(
+        "kernel void blind(global uint *out) {
+            size_t unused = get_local_id(0);
+            out[get_global_id(0) - 5] += get_global_size(0) + get_global_offset(0);
+        }
+        kernel void seeing(global uint *out) {
+            out[get_global_id(0) - 5] += get_num_groups(0) * get_local_size(0) + 5;
+        }",
+    );
+    for name in ["blind", "seeing"] {
+        let (items, spare) = (3 * 10_001, 200);
+        let out = cl.zeroed::<u32>(items + spare);
+        let kernel = program.kernel(name).arg(&out);
+        kernel.local_size([3]).offset([5]).run([items]);
+        let expected = [vec![items as u32 + 5; items], vec![0; spare]].concat();
+        assert!(out.read() == expected, "{name}");
+    }
+}
+
+#[test]
 fn a_hot_light_kernel_visits_each_work_item_once() {
     if in_child(&[("CLINKER_SPECIALIZE_AFTER", "1")]).is_some() {
         return;

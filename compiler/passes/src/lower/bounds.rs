@@ -139,7 +139,10 @@ impl Checker<'_, '_> {
         let bounds = match (inst.op, &inst.operands[..]) {
             (Op::Offset, &[pointer, bytes]) => {
                 let [offset, size, object] = self.bounds(builder, pointer);
-                [builder.op(Op::Add, &[offset, bytes]), size, object]
+                match builder.as_constant(offset) {
+                    Some(0) => [bytes, size, object],
+                    _ => [builder.op(Op::Add, &[offset, bytes]), size, object],
+                }
             }
             (Op::Select, &[condition, yes, no]) => {
                 let [yes, no] = [yes, no].map(|pointer| self.bounds(builder, pointer));
@@ -195,7 +198,7 @@ impl Checker<'_, '_> {
         let overhang = u64::from(bytes) - 1;
         let room = builder.with_constant(Op::UMax, size, overhang);
         let limit = builder.with_constant(Op::Sub, room, overhang);
-        let is_inside = builder.op(Op::ULt, &[offset, limit]);
+        let is_inside = is_below(builder, offset, limit);
 
         let address = builder.bitcast(inst.operands[0], Type::I64);
         let unproven = (align - 1) & !(site.proven_alignment - 1);
@@ -260,6 +263,24 @@ impl Checker<'_, '_> {
         builder.jump(after, &[]);
         builder.block = after;
     }
+}
+
+/// Compares an `int` that indexes an array in 32 bits, and any other offset in 64.
+fn is_below(builder: &mut Builder, offset: Value, limit: Value) -> Value {
+    if let Some([wide, stride]) = builder.operands_of(offset, Op::Mul)
+        && let Some([index]) = builder.operands_of(wide, Op::SExtend)
+        && let Some(stride) = builder.as_constant(stride)
+        && stride.is_power_of_two()
+        && stride < 1 << 16
+        && builder.type_of(index) == Type::I32
+    {
+        let rounded = builder.with_constant(Op::Add, limit, stride - 1);
+        let length = builder.with_constant(Op::UDiv, rounded, stride);
+        let length = builder.with_constant(Op::UMin, length, 1 << 31);
+        let length = builder.resize(length, Type::I32, false);
+        return builder.op(Op::ULt, &[index, length]);
+    }
+    builder.op(Op::ULt, &[offset, limit])
 }
 
 fn all(builder: &mut Builder, conditions: impl IntoIterator<Item = Value>) -> Value {
