@@ -3,6 +3,7 @@
 use std::path::{self, Path, PathBuf};
 
 use anyhow::{Context, Result};
+use clinker_runtime::cache;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -12,7 +13,7 @@ pub struct Arguments {
 }
 
 fn folder() -> Result<PathBuf> {
-    clinker_runtime::cache_folder().context("there is no home folder; set CLINKER_CACHE_DIR")
+    cache::folder().context("there is no home folder; set CLINKER_CACHE_DIR")
 }
 
 /// A folder in the cache for what belongs to one copy of this program. Its contents get loaded into
@@ -29,16 +30,15 @@ pub fn folder_for(program: &Path) -> Result<PathBuf> {
 
 pub fn run(arguments: &Arguments) -> Result<()> {
     let folder = folder()?;
-    let entries = clinker_runtime::cache_entries(&folder);
-    let mebibytes =
-        entries.iter().map(|(_, size, _)| size).sum::<u64>() as f64 / f64::from(1 << 20);
+    let entries = cache::files(&folder);
+    let mebibytes = entries.iter().map(|entry| entry.size).sum::<u64>() as f64 / f64::from(1 << 20);
     println!(
         "{}\nentries: {}, size: {mebibytes:.1} MiB",
         folder.display(),
         entries.len()
     );
     if arguments.clear {
-        for (_, _, path) in &entries {
+        for cache::Stored { path, .. } in &entries {
             std::fs::remove_file(path)
                 .with_context(|| format!("cannot remove {}", path.display()))?;
         }

@@ -2,20 +2,18 @@
 
 use std::ffi::{CString, c_char};
 
-use clinker_runtime::{ContextOptions, Error};
+use clinker_runtime::ContextOptions;
 
 use crate::answer::unknown;
+use crate::callback::{Notify, bind};
 use crate::prelude::*;
-use crate::{boundary, device, platform};
+use crate::{device, platform};
 
 /// Takes the sentence, private data and its size, and the user's data.
 type ErrorCallback = Option<extern "system" fn(*const c_char, usize, usize, Address)>;
 
 /// Takes the text, its length, whether it is complete, and the user's data.
 type PrintfCallback = Option<extern "system" fn(*const u8, usize, usize, Address)>;
-
-/// A callback that takes an object, and the user's data.
-pub type Notify<T> = Option<extern "system" fn(Handle<T>, Address)>;
 
 fn options(
     properties: In<cl_context_properties>,
@@ -119,25 +117,8 @@ fn get_context_info(handle: Handle<Context>, query: cl_context_info, answer: Ans
     }
 }
 
-/// Binds a callback that may not be NULL to its arguments.
-pub fn bind<T: 'static>(
-    notify: Notify<T>,
-    handle: Handle<T>,
-    user_data: Address,
-) -> Result<Box<dyn FnOnce() + Send + Sync>> {
-    let notify = notify.ok_or_else(|| error!(CL_INVALID_VALUE, "the callback is NULL"))?;
-    Ok(Box::new(move || notify(handle, user_data)))
-}
-
 #[entry_point(clSetContextDestructorCallback)]
 fn set_destructor(handle: Handle<Context>, notify: Notify<Context>, data: Address) -> Result<()> {
     handle.get()?.add_destructor(bind(notify, handle, data)?);
     Ok(())
-}
-
-/// Reports a failure of a call that returns an object all the same.
-pub fn report_partial(name: &str, context: &Arc<Context>, failure: Option<Error>) -> cl_int {
-    failure.map_or(CL_SUCCESS, |it| {
-        boundary::report(name, Some(context.clone()), &it)
-    })
 }

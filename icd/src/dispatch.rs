@@ -7,8 +7,8 @@ use clinker_runtime::Header;
 use crate::command_buffer::{self, mutable, record};
 use crate::pointers::Address;
 use crate::{
-    absent, buffer, context, device, device_info, event, image, kernel, launch, memory, platform,
-    program, queue, sampler, semaphore, sub_device, svm, usm,
+    absent, buffer, context, device, device_info, event, image, kernel, kernel_info, launch,
+    memory, platform, program, queue, sampler, semaphore, sub_device, svm, usm,
 };
 
 #[derive(Clone, Copy)]
@@ -80,8 +80,8 @@ const CORE: &[EntryPoint] = &[
     kernel::clRetainKernel,
     kernel::clReleaseKernel,
     kernel::clSetKernelArg,
-    kernel::clGetKernelInfo,
-    kernel::clGetKernelWorkGroupInfo,
+    kernel_info::clGetKernelInfo,
+    kernel_info::clGetKernelWorkGroupInfo,
     event::clWaitForEvents,
     event::clGetEventInfo,
     event::clRetainEvent,
@@ -142,7 +142,7 @@ const CORE: &[EntryPoint] = &[
     program::clCompileProgram,
     program::clLinkProgram,
     platform::clUnloadPlatformCompiler,
-    kernel::clGetKernelArgInfo,
+    kernel_info::clGetKernelArgInfo,
     buffer::clEnqueueFillBuffer,
     image::clEnqueueFillImage,
     memory::clEnqueueMigrateMemObjects,
@@ -177,13 +177,13 @@ const CORE: &[EntryPoint] = &[
     sampler::clCreateSamplerWithProperties,
     kernel::clSetKernelArgSVMPointer,
     kernel::clSetKernelExecInfo,
-    kernel::clGetKernelSubGroupInfoKHR,
+    kernel_info::clGetKernelSubGroupInfoKHR,
     kernel::clCloneKernel,
     program::clCreateProgramWithIL,
     svm::clEnqueueSVMMigrateMem,
     device::clGetDeviceAndHostTimer,
     device::clGetHostTimer,
-    kernel::clGetKernelSubGroupInfo,
+    kernel_info::clGetKernelSubGroupInfo,
     absent::clSetDefaultDeviceCommandQueue,
     absent::clSetProgramReleaseCallback,
     program::clSetProgramSpecializationConstant,
@@ -221,7 +221,7 @@ const EXTENSIONS: &[EntryPoint] = &[
     semaphore::clGetSemaphoreInfoKHR,
     semaphore::clReleaseSemaphoreKHR,
     semaphore::clRetainSemaphoreKHR,
-    kernel::clGetKernelSubGroupInfoKHR,
+    kernel_info::clGetKernelSubGroupInfoKHR,
     kernel::clSetKernelArgDevicePointerEXT,
     platform::clIcdGetFunctionAddressForPlatformKHR,
     platform::clIcdGetPlatformIDsKHR,
@@ -236,7 +236,7 @@ const EXTENSIONS: &[EntryPoint] = &[
     usm::clHostMemAllocINTEL,
     usm::clMemBlockingFreeINTEL,
     usm::clMemFreeINTEL,
-    usm::clSetKernelArgMemPointerINTEL,
+    kernel::clSetKernelArgMemPointerINTEL,
     usm::clSharedMemAllocINTEL,
     // Some loaders look for this one by name.
     platform::clGetPlatformInfo,

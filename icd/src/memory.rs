@@ -3,7 +3,7 @@
 use clinker_runtime::{Extent, HostAccess, Layout, MapAccess, Place};
 
 use crate::answer::unknown;
-use crate::context::{Notify, bind};
+use crate::callback::{Notify, bind};
 use crate::image;
 use crate::prelude::*;
 

@@ -6,10 +6,10 @@ use clinker_runtime::compiler::ProgramKind;
 use clinker_runtime::{Build, Program, ProgramOrigin};
 
 use crate::answer::unknown;
-use crate::context::{Notify, report_partial};
-use crate::device;
+use crate::callback::{Completion, Notify};
 use crate::pointers::Bytes;
 use crate::prelude::*;
+use crate::{boundary, device};
 
 #[entry_point(clCreateProgramWithSource)]
 fn create_with_source(
@@ -118,32 +118,6 @@ fn chosen(devices: &List<Handle<Device>>, all: &[&'static Device]) -> Result<Vec
     }
 }
 
-/// The callback of a build.
-struct Completion(Notify<Program>, Address);
-
-impl Completion {
-    fn new(notify: Notify<Program>, user_data: Address) -> Result<Self> {
-        let orphaned = notify.is_none() && user_data.0 != 0;
-        ensure!(
-            !orphaned,
-            CL_INVALID_VALUE,
-            "there is user data, but no callback"
-        );
-        Ok(Self(notify, user_data))
-    }
-
-    /// Calls back if the compiler has run, whatever it said.
-    fn announce(self, program: Handle<Program>, outcome: Result<()>) -> Result<()> {
-        let refused = |code| [CL_INVALID_OPERATION, CL_INVALID_DEVICE].contains(&code);
-        if let Some(notify) = self.0
-            && !outcome.as_ref().is_err_and(|failure| refused(failure.code))
-        {
-            notify(program, self.1);
-        }
-        outcome
-    }
-}
-
 #[entry_point(clBuildProgram)]
 fn build_program(
     handle: Handle<Program>,
@@ -153,10 +127,8 @@ fn build_program(
     user_data: Address,
 ) -> Result<()> {
     let program = handle.cloned()?;
-    let (devices, completion) = (
-        chosen(&devices, &program.devices)?,
-        Completion::new(notify, user_data)?,
-    );
+    let devices = chosen(&devices, &program.devices)?;
+    let completion = Completion::new(notify, user_data)?;
     completion.announce(handle, program.build(&devices, &options.text()))
 }
 
@@ -171,10 +143,8 @@ fn compile_program(
     user_data: Address,
 ) -> Result<()> {
     let program = handle.cloned()?;
-    let (devices, completion) = (
-        chosen(&devices, &program.devices)?,
-        Completion::new(notify, user_data)?,
-    );
+    let devices = chosen(&devices, &program.devices)?;
+    let completion = Completion::new(notify, user_data)?;
     let headers = headers.optional("headers")?;
     let paired = headers.is_empty() == names.is_null();
     ensure!(
@@ -202,10 +172,8 @@ fn link_program(
     user_data: Address,
 ) -> Result<(Handle<Program>, cl_int)> {
     let context = context.cloned()?;
-    let (devices, completion) = (
-        chosen(&devices, &context.devices)?,
-        Completion::new(notify, user_data)?,
-    );
+    let devices = chosen(&devices, &context.devices)?;
+    let completion = Completion::new(notify, user_data)?;
     let inputs = inputs
         .required("programs")?
         .iter()
@@ -221,7 +189,8 @@ fn link_program(
     }
     let handle = Handle::publish(program);
     let failure = completion.announce(handle, outcome).err();
-    Ok((handle, report_partial("clLinkProgram", &context, failure)))
+    let report = |failure| boundary::report("clLinkProgram", Some(context), &failure);
+    Ok((handle, failure.map_or(CL_SUCCESS, report)))
 }
 
 fn binaries(program: &Program) -> Vec<Vec<u8>> {

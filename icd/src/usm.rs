@@ -1,6 +1,6 @@
 //! `cl_intel_unified_shared_memory`.
 
-use clinker_runtime::{Allocation, AllocationKind, Argument, Kernel};
+use clinker_runtime::{Allocation, AllocationKind};
 
 use crate::answer::unknown;
 use crate::pointers::PatternBytes;
@@ -137,15 +137,6 @@ fn get_allocation_info(
         ),
         _ => Err(unknown(query)),
     }
-}
-
-#[entry_point(clSetKernelArgMemPointerINTEL)]
-pub fn set_pointer(kernel: Handle<Kernel>, index: cl_uint, pointer: Address) -> Result<()> {
-    let kernel = kernel.get()?;
-    kernel
-        .arguments
-        .lock()
-        .set(&kernel, index, Argument::Pointer(pointer.0 as u64))
 }
 
 #[entry_point(clEnqueueMemFillINTEL)]

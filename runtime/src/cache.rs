@@ -113,13 +113,25 @@ impl Entry {
     }
 }
 
-/// When each of the cache's files was last used, its size and its path. Half-written ones count.
-pub fn entries(folder: &Path) -> Vec<(SystemTime, u64, PathBuf)> {
+/// One of the cache's files. They sort by their last use.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+pub struct Stored {
+    pub used: SystemTime,
+    pub size: u64,
+    pub path: PathBuf,
+}
+
+/// The cache's files. Half-written ones count.
+pub fn files(folder: &Path) -> Vec<Stored> {
     let describe = |entry: io::Result<fs::DirEntry>| {
         let entry = entry.ok()?;
         let ours = entry.file_name().to_str()?.ends_with(SUFFIX);
         let metadata = entry.metadata().ok().filter(|_| ours)?;
-        Some((metadata.modified().ok()?, metadata.len(), entry.path()))
+        Some(Stored {
+            used: metadata.modified().ok()?,
+            size: metadata.len(),
+            path: entry.path(),
+        })
     };
     let listing = fs::read_dir(folder).into_iter().flatten();
     listing.filter_map(describe).collect()
@@ -127,10 +139,10 @@ pub fn entries(folder: &Path) -> Vec<(SystemTime, u64, PathBuf)> {
 
 /// Removes the oldest files until the rest fit in `room` bytes.
 fn trim(folder: &Path, room: u64) {
-    let mut files = entries(folder);
+    let mut files = files(folder);
     files.sort();
     let mut total = 0;
-    for (_, size, path) in files.iter().rev() {
+    for Stored { size, path, .. } in files.iter().rev() {
         total += size;
         if total > room {
             // Another process may have been quicker.

@@ -8,7 +8,7 @@
 //! A queue's state, a context's residence, a stream's retirement, its open batch, an event's
 //! state. Every other lock is a leaf. The application is never called under any of them.
 
-mod cache;
+pub mod cache;
 mod callbacks;
 pub mod clock;
 mod command;
@@ -35,7 +35,6 @@ pub mod trace;
 mod vulkan;
 mod worker;
 
-pub use cache::{entries as cache_entries, folder as cache_folder};
 pub use clinker_compiler as compiler;
 pub use command::{Command, Pattern, Place};
 pub use command_buffer::{CommandBuffer, Configuration, MutableCommand};

@@ -36,6 +36,14 @@ pub(crate) struct Declarations<'w> {
     has_memory_model: bool,
 }
 
+/// How the names of the instruction sets without a meaning start.
+const SKIPPED_SETS: &[&str] = &[
+    "NonSemantic.",
+    "OpenCL.DebugInfo.",
+    "DebugInfo",
+    "SPIRV.debug",
+];
+
 /// Decorations of one id; each lookup goes through them all.
 const MOST_DECORATIONS: usize = 256;
 
@@ -165,15 +173,7 @@ impl<'w> Declarations<'w> {
         let (name, _) = operands.from(1).string();
         if INSTRUCTION_SETS.contains(&&*name) {
             self.standard_set = operands.optional(0);
-        } else if ![
-            "NonSemantic.",
-            "OpenCL.DebugInfo.",
-            "DebugInfo",
-            "SPIRV.debug",
-        ]
-        .iter()
-        .any(|set| name.starts_with(set))
-        {
+        } else if !SKIPPED_SETS.iter().any(|set| name.starts_with(set)) {
             return Err(error!("the instruction set '{name}' is not supported"));
         }
         Ok(())

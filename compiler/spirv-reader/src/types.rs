@@ -61,17 +61,13 @@ impl Type {
                 )
             }
             Kind::Struct(members) => {
-                members
-                    .iter()
-                    .fold((0, 1, 0, 0), |whole: (u64, u32, u64, u32), (ty, at)| {
-                        let lanes = whole.2.saturating_add(ty.lanes);
-                        (
-                            at + ty.size,
-                            whole.1.max(ty.align),
-                            lanes,
-                            whole.3.max(ty.depth + 1),
-                        )
-                    })
+                let types = || members.iter().map(|(ty, _)| ty);
+                (
+                    members.last().map_or(0, |(ty, offset)| offset + ty.size),
+                    types().map(|ty| ty.align).max().unwrap_or(1),
+                    types().map(|ty| ty.lanes).fold(0, u64::saturating_add),
+                    types().map(|ty| ty.depth + 1).max().unwrap_or(0),
+                )
             }
             Kind::SampledImage(_) => (8, 8, 2, 1),
             Kind::Pointer(..) | Kind::Image(..) | Kind::Sampler | Kind::Event => (8, 8, 1, 0),

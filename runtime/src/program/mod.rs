@@ -56,8 +56,25 @@ pub struct Program {
     pub(crate) kernels: AtomicUsize,
 }
 
-/// The error codes of one of the three ways to build: for bad options, and for a bad program.
-type Codes = (cl_int, cl_int);
+/// The error codes of one of the three ways to build.
+#[derive(Clone, Copy)]
+struct Codes {
+    options: cl_int,
+    program: cl_int,
+}
+
+const BUILDING: Codes = Codes {
+    options: CL_INVALID_BUILD_OPTIONS,
+    program: CL_BUILD_PROGRAM_FAILURE,
+};
+const COMPILING: Codes = Codes {
+    options: CL_INVALID_COMPILER_OPTIONS,
+    program: CL_COMPILE_PROGRAM_FAILURE,
+};
+const LINKING: Codes = Codes {
+    options: CL_INVALID_LINKER_OPTIONS,
+    program: CL_LINK_PROGRAM_FAILURE,
+};
 
 type Compiled = std::result::Result<Arc<compiler::Program>, compiler::Error>;
 
@@ -174,16 +191,15 @@ impl Program {
 
     /// `clBuildProgram`.
     pub fn build(&self, devices: &[&'static Device], options: &str) -> Result<()> {
-        let codes = (CL_INVALID_BUILD_OPTIONS, CL_BUILD_PROGRAM_FAILURE);
         match &self.origin {
             ProgramOrigin::Source(_) | ProgramOrigin::Intermediate(_) => {
                 self.with_input(&[], |input| {
-                    self.run(devices, options, codes, |_, target| {
+                    self.run(devices, options, BUILDING, |_, target| {
                         compiler::Program::build(input, options, target).map(Arc::new)
                     })
                 })
             }
-            ProgramOrigin::Binary => self.run(devices, options, codes, |before, target| {
+            ProgramOrigin::Binary => self.run(devices, options, BUILDING, |before, target| {
                 let binary = before.compiled().expect("a binary is never lost");
                 compiler::Program::check_build_options(options)?;
                 match binary.kind() {
@@ -207,9 +223,8 @@ impl Program {
             let text = program.source()?;
             named.push(compiler::Header { name, text });
         }
-        let codes = (CL_INVALID_COMPILER_OPTIONS, CL_COMPILE_PROGRAM_FAILURE);
         self.with_input(&named, |input| {
-            self.run(devices, options, codes, |_, target| {
+            self.run(devices, options, COMPILING, |_, target| {
                 compiler::Program::compile(input, options, target).map(Arc::new)
             })
         })
@@ -266,14 +281,13 @@ impl Program {
         );
 
         let program = Arc::new(Self::new(context, devices, ProgramOrigin::Link));
-        let codes = (CL_INVALID_LINKER_OPTIONS, CL_LINK_PROGRAM_FAILURE);
         let mut outcome = Ok(());
         for (device, parts) in linkable {
             let parts: Vec<_> = parts.iter().map(|part| &**part).collect();
             let link = |_: &Build, target: &Target| {
                 compiler::Program::link(&parts, options, target).map(Arc::new)
             };
-            outcome = outcome.and(program.run(&[device], options, codes, link));
+            outcome = outcome.and(program.run(&[device], options, LINKING, link));
         }
         Ok((program, outcome))
     }
@@ -308,7 +322,11 @@ impl Program {
                 }
                 Err(cause) => {
                     let bad_options = matches!(cause, compiler::Error::Options(_));
-                    let code = if bad_options { codes.0 } else { codes.1 };
+                    let code = if bad_options {
+                        codes.options
+                    } else {
+                        codes.program
+                    };
                     outcome = outcome.and(Err(error!(code, "{}", cause.to_string().trim_end())));
                     let kept = matches!(self.origin, ProgramOrigin::Binary);
                     (

@@ -4,10 +4,10 @@ use std::ffi::{CStr, CString};
 
 use ash::{ext, khr, vk};
 
-use super::features::{self, Features, NEVER};
+use super::features::{Features, NEVER};
+use super::hiding;
 use super::instance::{NEWEST_VERSION, text};
 use crate::Result;
-use crate::settings::{Imitation, SETTINGS};
 
 /// A physical device, less whatever the settings hide.
 #[derive(Clone)]
@@ -118,7 +118,7 @@ impl Adapter {
             adapter.read_extended_properties();
             adapter.read_vendor_properties();
             adapter.raise_descriptor_limits();
-            adapter.apply_settings();
+            hiding::apply_settings(&mut adapter);
         }
         Ok(adapter)
     }
@@ -269,40 +269,6 @@ impl Adapter {
         if !suffice(*usual_sampled, *usual_storage) && suffice(sampled, storage) {
             (*usual_sampled, *usual_storage) = (sampled, storage);
             self.updates_after_bind = true;
-        }
-    }
-
-    fn apply_settings(&mut self) {
-        for name in SETTINGS.hidden_features.iter().flat_map(|list| &list.0) {
-            features::hide(self, name);
-        }
-        let Some(imitation) = SETTINGS.imitation else {
-            return;
-        };
-        // Hidden features, then local memory, group size, push constants and storage images.
-        let (hidden, [local_memory, group_size, push_constants, images]) = match imitation {
-            Imitation::RaspberryPi => (
-                "int8 int16 int64 fp16 fp64 float-atomics memory-model explicit-layout \
-                 dot-product subgroup-operations host-import",
-                [16 << 10, 256, 128, 4],
-            ),
-            Imitation::Mobile => (
-                "int64 fp64 float-atomics explicit-layout host-import",
-                [32 << 10, 512, 128, 8],
-            ),
-            Imitation::Discrete => ("unified-memory", [u32::MAX; 4]),
-        };
-        for name in hidden.split(' ') {
-            features::hide(self, name);
-        }
-        let limits = &mut self.properties.limits;
-        let lower = |limit: &mut u32, to: u32| *limit = to.min(*limit);
-        lower(&mut limits.max_compute_shared_memory_size, local_memory);
-        lower(&mut limits.max_compute_work_group_invocations, group_size);
-        lower(&mut limits.max_push_constants_size, push_constants);
-        lower(&mut limits.max_per_stage_descriptor_storage_images, images);
-        for axis in &mut limits.max_compute_work_group_size {
-            lower(axis, group_size);
         }
     }
 

@@ -1,10 +1,8 @@
-//! The optional Vulkan features that are used, and the names that hide them.
+//! The optional Vulkan features that are used.
 
 use std::ffi::CStr;
 
 use ash::{ext, khr, vk};
-
-use crate::log;
 
 /// A version that no Vulkan core reaches, for extensions that were not promoted.
 pub(super) const NEVER: u32 = u32::MAX;
@@ -82,50 +80,3 @@ pub(super) const PLAIN_EXTENSIONS: &[(&CStr, u32)] = &[
     (khr::map_memory2::NAME, NEVER),
     (khr::portability_subset::NAME, NEVER),
 ];
-
-type Hider = fn(&mut super::Adapter);
-
-/// The names that `CLINKER_HIDE` takes.
-const HIDEABLE: &[(&str, Hider)] = &[
-    ("int8", |it| it.features.narrow_arithmetic.shader_int8 = 0),
-    ("int16", |it| it.features.core.shader_int16 = 0),
-    ("int64", |it| {
-        it.features.core.shader_int64 = 0;
-        it.features.atomics64 = Default::default();
-    }),
-    ("fp16", |it| {
-        it.features.narrow_arithmetic.shader_float16 = 0
-    }),
-    ("fp64", |it| it.features.core.shader_float64 = 0),
-    ("storage8", |it| it.features.storage8 = Default::default()),
-    ("storage16", |it| it.features.storage16 = Default::default()),
-    ("atomics64", |it| it.features.atomics64 = Default::default()),
-    ("float-atomics", |it| {
-        it.features.float_atomics = Default::default();
-    }),
-    ("memory-model", |it| {
-        it.features.memory_model = Default::default();
-    }),
-    ("explicit-layout", |it| {
-        it.features.explicit_layout = Default::default();
-    }),
-    ("dot-product", |it| {
-        it.features.dot_product = Default::default();
-    }),
-    ("subgroup-operations", |it| {
-        it.subgroups.supported_operations &= vk::SubgroupFeatureFlags::BASIC;
-    }),
-    ("unified-memory", |it| it.unified_memory = false),
-    ("host-import", |it| it.import_alignment = None),
-    ("placed-maps", |it| {
-        it.features.placed_maps = Default::default();
-    }),
-];
-
-/// Makes an adapter look as if it lacked the named feature.
-pub(super) fn hide(adapter: &mut super::Adapter, name: &str) {
-    match HIDEABLE.iter().find(|(known, _)| *known == name) {
-        Some((_, hider)) => hider(adapter),
-        None => log::error(format_args!("CLINKER_HIDE knows no feature \"{name}\"")),
-    }
-}

@@ -10,6 +10,7 @@ mod commands;
 mod device;
 mod features;
 mod garbage;
+mod hiding;
 mod image;
 mod instance;
 mod pipeline;

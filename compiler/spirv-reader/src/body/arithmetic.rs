@@ -1,11 +1,9 @@
-//! Arithmetic, comparisons and conversions, one lane at a time.
+//! Arithmetic and comparisons, one lane at a time.
 
 use clinker_ir::{self as ir, Flags, Op as Ir, Values};
-use smallvec::smallvec;
 use spirv::{Decoration, Op};
 
 use super::{Body, Operation, Value};
-use crate::binary::Operands;
 use crate::library::Sign::{self, Signed, Unsigned};
 use crate::{Result, error};
 
@@ -93,8 +91,6 @@ fn recipe(op: Op) -> Option<Recipe> {
         _ => return None,
     })
 }
-
-pub(super) const ROUNDING_SUFFIXES: [&str; 4] = ["_rte", "_rtz", "_rtp", "_rtn"];
 
 impl Body<'_, '_> {
     pub(super) fn arithmetic(&mut self, operation: Operation) -> Result<Option<Values>> {
@@ -233,157 +229,5 @@ impl Body<'_, '_> {
             }
             _ => self.builder.not(lanes[0]),
         })
-    }
-
-    fn convert(
-        &mut self,
-        operation: Operation,
-        value: ir::Value,
-        from: Sign,
-        to: Sign,
-    ) -> Result<ir::Value> {
-        let (declared, ty) = (&self.unit.declared, operation.ty.lane()?);
-        let rounding = declared.decoration(operation.id, Decoration::FPRoundingMode);
-        let rounding = rounding.and_then(|mode| ROUNDING_SUFFIXES.get(mode.optional(0)? as usize));
-        let saturates = from != to
-            || declared
-                .decoration(operation.id, Decoration::SaturatedConversion)
-                .is_some();
-        if rounding.is_none() && !saturates {
-            return Ok(clinker_opencl_c::cast(
-                &mut self.builder,
-                value,
-                ty,
-                [from == Signed, to == Signed],
-            ));
-        }
-        let name = match (ty.is_float(), ty.bytes().ilog2() as usize) {
-            (true, width) => ["", "half", "float", "double"][width],
-            (false, width) => ["char", "short", "int", "long"][width],
-        };
-        let sign = if to == Unsigned && !ty.is_float() {
-            "u"
-        } else {
-            ""
-        };
-        let saturation = if saturates && !ty.is_float() {
-            "_sat"
-        } else {
-            ""
-        };
-        let name = format!(
-            "convert_{sign}{name}{saturation}{}",
-            rounding.unwrap_or(&"")
-        );
-        self.call_on_scalars(&name, &[value], from)
-    }
-
-    /// The instructions whose result has another number of lanes than their operands.
-    fn across_lanes(
-        &mut self,
-        Operation {
-            op, ty, operands, ..
-        }: Operation,
-    ) -> Result<Option<Values>> {
-        Ok(Some(match op {
-            Op::Any | Op::All => {
-                let (lanes, combine) = (
-                    self.operand(operands, 0)?.lanes,
-                    if op == Op::Any { Ir::Or } else { Ir::And },
-                );
-                lanes
-                    .into_iter()
-                    .reduce(|a, b| self.builder.op(combine, &[a, b]))
-                    .into_iter()
-                    .collect()
-            }
-            Op::Dot => {
-                let [a, b] = self.operands(operands)?;
-                let sum = a
-                    .lanes
-                    .iter()
-                    .zip(&b.lanes)
-                    .fold(None, |sum, (&a, &b)| match sum {
-                        None => Some(self.builder.op(Ir::FMul, &[a, b])),
-                        Some(sum) => Some(self.builder.op(Ir::MulAdd, &[a, b, sum])),
-                    });
-                sum.into_iter().collect()
-            }
-            Op::IAddCarry | Op::ISubBorrow | Op::UMulExtended | Op::SMulExtended => {
-                let [a, b] = self.operands(operands)?;
-                let halves = a
-                    .lanes
-                    .iter()
-                    .zip(&b.lanes)
-                    .map(|(&a, &b)| self.both_halves(op, a, b));
-                let (low, high): (Values, Values) = halves.collect::<Result<_>>()?;
-                low.into_iter().chain(high).collect()
-            }
-            Op::SDot | Op::SDotAccSat => {
-                smallvec![self.integer_dot(op, "ss_int", ty.lane()?, operands)?]
-            }
-            Op::UDot | Op::UDotAccSat => {
-                smallvec![self.integer_dot(op, "uu_uint", ty.lane()?, operands)?]
-            }
-            Op::SUDot | Op::SUDotAccSat => {
-                smallvec![self.integer_dot(op, "su_int", ty.lane()?, operands)?]
-            }
-            _ => return Ok(None),
-        }))
-    }
-
-    fn both_halves(
-        &mut self,
-        op: Op,
-        a: ir::Value,
-        b: ir::Value,
-    ) -> Result<(ir::Value, ir::Value)> {
-        let (low, carry) = match op {
-            Op::IAddCarry => {
-                let sum = self.builder.op(Ir::Add, &[a, b]);
-                (sum, self.builder.op(Ir::ULt, &[sum, a]))
-            }
-            Op::ISubBorrow => (
-                self.builder.op(Ir::Sub, &[a, b]),
-                self.builder.op(Ir::ULt, &[a, b]),
-            ),
-            _ => {
-                let sign = if op == Op::SMulExtended {
-                    Signed
-                } else {
-                    Unsigned
-                };
-                (
-                    self.builder.op(Ir::Mul, &[a, b]),
-                    self.call_on_scalars("mul_hi", &[a, b], sign)?,
-                )
-            }
-        };
-        let ty = self.builder.type_of(low);
-        Ok((low, self.builder.resize(carry, ty, false)))
-    }
-
-    fn integer_dot(
-        &mut self,
-        op: Op,
-        signs: &str,
-        ty: ir::Type,
-        operands: Operands,
-    ) -> Result<ir::Value> {
-        let mut words = Values::new();
-        for vector in self.operands::<2>(operands)? {
-            if vector.ty.size != 4 || !matches!(vector.lanes.len(), 1 | 4) {
-                return Err(error!("only vectors of four bytes are supported"));
-            }
-            words.push(self.builder.concatenate(&vector.lanes, ir::Type::I32));
-        }
-        let sign = if signs == "uu_uint" { Unsigned } else { Signed };
-        let product = self.call_on_scalars(&format!("dot_4x8packed_{signs}"), &words, Unsigned)?;
-        let product = self.builder.resize(product, ty, sign == Signed);
-        if matches!(op, Op::SDot | Op::UDot | Op::SUDot) {
-            return Ok(product);
-        }
-        let sum = self.scalar(operands, 2)?;
-        self.call_on_scalars("add_sat", &[product, sum], sign)
     }
 }

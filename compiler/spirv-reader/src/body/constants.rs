@@ -53,20 +53,20 @@ const BUILT_INS: &[(BuiltIn, &str, bool)] = &[
 
 impl Body<'_, '_> {
     pub(super) fn value(&mut self, id: u32) -> Result<Value> {
-        if let Some(known) = self.values.get(&id).or_else(|| self.constants.0.get(&id)) {
+        if let Some(known) = self.values.get(&id).or_else(|| self.constants.get(&id)) {
             self.unit.charge(known.lanes.len() as u64)?;
             return Ok(known.clone());
         }
         let Some(&instruction) = self.unit.declared.values.get(&id) else {
             return Err(error!("%{id} has no value here"));
         };
-        if self.constants.1 == DEEPEST {
+        if self.constant_depth == DEEPEST {
             return Err(error!("constants are nested more than {DEEPEST} deep"));
         }
-        self.constants.1 += 1;
+        self.constant_depth += 1;
         let value = self.constant(id, instruction)?;
-        self.constants.1 -= 1;
-        self.constants.0.insert(id, value.clone());
+        self.constant_depth -= 1;
+        self.constants.insert(id, value.clone());
         Ok(value)
     }
 

@@ -3,7 +3,7 @@
 use clinker_ir::{self as ir, Space, Values};
 use spirv::CLOp;
 
-use super::arithmetic::ROUNDING_SUFFIXES;
+use super::conversions::ROUNDING_SUFFIXES;
 use super::{Body, Value};
 use crate::binary::Operands;
 use crate::library::Sign;

@@ -1,12 +1,13 @@
-//! Translates a function: its blocks, and the dispatch of its instructions to the other files.
-//!
-//! Blocks are taken in the order in which branches reach them, so each value is known before its
-//! uses, whatever order the module has them in. A phi is a block parameter.
+//! Translates a function: its parameters, values and calls, and the dispatch of its instructions to
+//! the other files.
 
+mod across_lanes;
 mod arithmetic;
 mod atomics;
+mod blocks;
 mod composites;
 mod constants;
+mod conversions;
 mod extended;
 mod groups;
 mod images;
@@ -14,11 +15,11 @@ mod memory;
 
 use std::rc::Rc;
 
-use clinker_ir::{self as ir, Block, Builder, Edge, Terminator, Unroll, Values};
-use clinker_opencl_c::SWITCH_CASES;
-use rustc_hash::{FxHashMap, FxHashSet};
-use spirv::{FunctionParameterAttribute, LoopControl, Op};
+use clinker_ir::{self as ir, Builder, Values};
+use rustc_hash::FxHashMap;
+use spirv::{FunctionParameterAttribute, Op};
 
+use self::blocks::Labels;
 use crate::binary::{Instruction, Operands};
 use crate::library::Sign;
 use crate::types::{Type, stored};
@@ -45,15 +46,11 @@ struct Body<'b, 'w> {
     unit: &'b mut Unit<'w>,
     builder: Builder<'b>,
     values: FxHashMap<u32, Value>,
-    /// The constants that have been made in the current block, and how deep their making is.
-    constants: (FxHashMap<u32, Value>, u32),
-    /// The instructions after each label.
-    sources: FxHashMap<u32, &'w [Instruction<'w>]>,
-    /// By the labels of a block and of its predecessor: the ids that the block's phis take.
-    incoming: FxHashMap<(u32, u32), Vec<u32>>,
-    blocks: FxHashMap<u32, Block>,
-    untranslated: Vec<u32>,
-    label: u32,
+    /// The constants that have been made in the current block.
+    constants: FxHashMap<u32, Value>,
+    /// How many constants are being made inside one another.
+    constant_depth: u32,
+    labels: Labels<'w>,
 }
 
 pub(crate) fn translate<'w>(
@@ -64,27 +61,7 @@ pub(crate) fn translate<'w>(
     let (builder, arguments) = Builder::define(function);
     let mut body = Body::new(unit, builder);
     body.bind_parameters(instructions, &arguments)?;
-    let mut first = None;
-    for block in instructions
-        .chunk_by(|_, next| next.op != Op::Label)
-        .skip(1)
-    {
-        let label = block[0].operands.get(0)?;
-        body.sources.insert(label, &block[1..]);
-        first = first.or(Some(label));
-    }
-    let entry = body.edge(first.unwrap_or(0))?;
-    body.builder.terminate(Terminator::Jump(entry));
-    while let Some(label) = body.untranslated.pop() {
-        (body.label, body.builder.block) = (label, body.blocks[&label]);
-        body.builder.location = ir::Location::default();
-        body.constants.0.clear();
-        for &instruction in body.sources[&label] {
-            body.instruction(instruction)
-                .map_err(|cause| error!("Op{:?}: {cause}", instruction.op))?;
-        }
-    }
-    Ok(())
+    body.translate_blocks(instructions)
 }
 
 /// Makes `function` compute the constant `id`, and gives its lanes.
@@ -99,17 +76,13 @@ pub(crate) fn translate_constant(
 
 impl<'b, 'w> Body<'b, 'w> {
     fn new(unit: &'b mut Unit<'w>, builder: Builder<'b>) -> Self {
-        let (values, constants, sources, incoming, blocks, untranslated) = Default::default();
         Self {
             unit,
             builder,
-            values,
-            constants,
-            sources,
-            incoming,
-            blocks,
-            untranslated,
-            label: 0,
+            values: FxHashMap::default(),
+            constants: FxHashMap::default(),
+            constant_depth: 0,
+            labels: Labels::default(),
         }
     }
 
@@ -234,10 +207,7 @@ impl<'b, 'w> Body<'b, 'w> {
             | Op::LoopControlINTEL
             | Op::Unreachable => {}
             Op::ExtInst if Some(operands.get(2)?) != self.unit.declared.standard_set => {}
-            Op::LoopMerge => {
-                self.builder.blocks[self.blocks[&self.label]].unroll =
-                    unroll_hint(operands.from(2))?
-            }
+            Op::LoopMerge => self.loop_merge(operands)?,
             Op::Branch | Op::BranchConditional | Op::Switch | Op::Return | Op::ReturnValue => {
                 let terminator = self.terminator(op, operands)?;
                 self.builder.terminate(terminator);
@@ -326,117 +296,4 @@ impl<'b, 'w> Body<'b, 'w> {
             _ => return Ok(None),
         }))
     }
-
-    fn terminator(&mut self, op: Op, operands: Operands) -> Result<Terminator> {
-        Ok(match op {
-            Op::Branch => Terminator::Jump(self.edge(operands.get(0)?)?),
-            Op::BranchConditional => {
-                let edges = [self.edge(operands.get(1)?)?, self.edge(operands.get(2)?)?];
-                Terminator::Branch(self.scalar(operands, 0)?, edges)
-            }
-            Op::Switch => {
-                let selector = self.scalar(operands, 0)?;
-                let ty = self.builder.type_of(selector);
-                let width = ty.bits().div_ceil(32) as usize;
-                let (mut cases, mut edges, mut seen) =
-                    (Vec::new(), Vec::new(), FxHashSet::default());
-                for case in operands.from(2).0.chunks_exact(width + 1) {
-                    let bits = Operands(&case[..width]).number()? & ty.mask();
-                    if !seen.insert(bits) {
-                        return Err(error!("case {bits} is there twice"));
-                    }
-                    if cases.len() == SWITCH_CASES {
-                        return Err(error!("the switch has more than {SWITCH_CASES} cases"));
-                    }
-                    cases.push(bits);
-                    edges.push(self.edge(case[width])?);
-                }
-                edges.push(self.edge(operands.get(1)?)?);
-                Terminator::Switch {
-                    selector,
-                    cases,
-                    edges,
-                }
-            }
-            Op::ReturnValue => {
-                let value = self.operand(operands, 0)?;
-                Terminator::Return(self.for_storage(&value.lanes))
-            }
-            _ => Terminator::Return(Values::new()),
-        })
-    }
-
-    /// The edge from the current block to a label.
-    fn edge(&mut self, label: u32) -> Result<Edge> {
-        let target = match self.blocks.get(&label) {
-            Some(&known) => known,
-            None => self.add_block(label)?,
-        };
-        let mut arguments = Values::new();
-        for id in self
-            .incoming
-            .get(&(label, self.label))
-            .cloned()
-            .unwrap_or_default()
-        {
-            arguments.extend(self.value(id)?.lanes);
-        }
-        Ok(Edge { target, arguments })
-    }
-
-    fn add_block(&mut self, label: u32) -> Result<Block> {
-        let source = *self
-            .sources
-            .get(&label)
-            .ok_or_else(|| error!("%{label} is not a label"))?;
-        let block = self.builder.add_block();
-        self.blocks.insert(label, block);
-        self.untranslated.push(label);
-        for operands in source
-            .iter()
-            .filter(|found| found.op == Op::Phi)
-            .map(|phi| phi.operands)
-        {
-            let ty = self.unit.declared.ty(operands.get(0)?)?;
-            let lanes = self.unit.lane_types(&ty)?.into_iter();
-            let lanes = lanes
-                .map(|lane| self.builder.add_parameter(block, lane))
-                .collect();
-            self.values.insert(operands.get(1)?, Value { ty, lanes });
-            // A switch with several cases for one block may be listed once for each.
-            let mut seen = FxHashSet::default();
-            for pair in operands
-                .from(2)
-                .0
-                .chunks_exact(2)
-                .filter(|pair| seen.insert(pair[1]))
-            {
-                self.incoming
-                    .entry((label, pair[1]))
-                    .or_default()
-                    .push(pair[0]);
-            }
-        }
-        Ok(block)
-    }
-}
-
-/// What a loop control and its parameters ask for.
-fn unroll_hint(operands: Operands) -> Result<Option<Unroll>> {
-    let control = LoopControl::from_bits_truncate(operands.get(0)?);
-    let before_count = LoopControl::DEPENDENCY_LENGTH
-        | LoopControl::MIN_ITERATIONS
-        | LoopControl::MAX_ITERATIONS
-        | LoopControl::ITERATION_MULTIPLE
-        | LoopControl::PEEL_COUNT;
-    Ok(if control.contains(LoopControl::DONT_UNROLL) {
-        Some(Unroll::By(1))
-    } else if control.contains(LoopControl::PARTIAL_COUNT) {
-        let index = 1 + (control & before_count).bits().count_ones() as usize;
-        Some(Unroll::By(operands.get(index)?.max(1)))
-    } else {
-        control
-            .contains(LoopControl::UNROLL)
-            .then_some(Unroll::Full)
-    })
 }
