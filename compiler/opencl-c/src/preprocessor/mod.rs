@@ -128,6 +128,10 @@ impl Preprocessor<'_> {
         let text = self.text(token);
         let message = match text.trim_start_matches('L').chars().next() {
             Some(quote @ ('"' | '\'')) => format!("missing terminating {quote} character"),
+            // It may be invisible, or look like another.
+            Some(other) if !other.is_ascii_graphic() => {
+                format!("unexpected character '{text}' (U+{:04X})", u32::from(other))
+            }
             _ => format!("unexpected character '{text}'"),
         };
         self.context.error(token.span, message);
