@@ -5,6 +5,9 @@ use cranelift_entity::SecondaryMap;
 
 /// The most instructions of an arm that run whichever way its branch goes.
 const LONGEST_SPECULATION: usize = 6;
+/// The same for the rest of an `else if` chain whose arms only move bits. As a whole it often
+/// merges into one arm: see `choices`.
+const LONGEST_CHAIN: usize = 16;
 
 /// Returns whether anything changed.
 pub fn simplify_blocks(function: &mut Function) -> bool {
@@ -104,13 +107,16 @@ impl Pass<'_> {
                     Op::UDiv | Op::SDiv | Op::URem | Op::SRem | Op::FDiv | Op::Sqrt
                 )
         };
+        let ops = || arm.insts.iter().map(|&inst| self.function.insts[inst].op);
+        let is_chain = || {
+            use Op::{And, Eq, Or, SShr, Select, Shl, UShr, Xor};
+            arm.insts.len() <= LONGEST_CHAIN
+                && ops().next_back() == Some(Select)
+                && ops().all(|op| matches!(op, And | Or | Xor | Shl | UShr | SShr | Eq | Select))
+        };
         let allowed = self.edges_to[edge.target] == 1
             && arm.parameters.is_empty()
-            && arm.insts.len() <= LONGEST_SPECULATION
-            && arm
-                .insts
-                .iter()
-                .all(|&inst| is_cheap(self.function.insts[inst].op));
+            && (arm.insts.len() <= LONGEST_SPECULATION && ops().all(is_cheap) || is_chain());
         allowed.then_some(&arm.terminator)
     }
 

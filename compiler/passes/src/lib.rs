@@ -6,6 +6,7 @@
 #![forbid(unsafe_code)]
 
 mod blocks;
+mod choices;
 mod data;
 mod dead_code;
 mod executable;

@@ -3,6 +3,7 @@
 use clinker_ir::{Builder, Function, Terminator};
 
 use crate::blocks::simplify_blocks;
+use crate::choices::merge_choices;
 use crate::dead_code::remove_dead_code;
 use crate::inline::inline;
 use crate::promote::promote;
@@ -17,6 +18,7 @@ pub fn optimize(function: &mut Function, globals: &Globals) {
     for _ in 0..MOST_ROUNDS {
         let mut changed = simplify(function, globals);
         remove_dead_code(function);
+        changed |= merge_choices(function);
         changed |= simplify_blocks(function);
         changed |= promote(function);
         if !changed {

@@ -104,3 +104,25 @@ fn operators_are_exact_at_every_width() {
         check_operators(&format!("u{name}"), bits, false);
     }
 }
+
+#[test]
+fn a_chain_of_like_arms_gives_each_arm_its_own_constants() {
+    let body = "uint a = in[id], b = ~a * 7, result = 5;
+        if (id % 6 == 0) result = b;
+        else if (id % 6 == 1) result = a >> 24 | b << 8;
+        else if (id % 6 == 2) result = b << 16 | a >> 16;
+        else if (id % 6 == 3) result = a >> 8 | b << 24;
+        out[id] = result ^ (a & 1 ? (a & 0xff00) >> 3 : (a & 0xf0f) >> 1);";
+    crate::check("", body, |input, id| {
+        let (a, b) = (input[id], (!input[id]).wrapping_mul(7));
+        let arms = [
+            b,
+            a >> 24 | b << 8,
+            b << 16 | a >> 16,
+            a >> 8 | b << 24,
+            5,
+            5,
+        ];
+        arms[id % 6] ^ [(a & 0xf0f) >> 1, (a & 0xff00) >> 3][a as usize & 1]
+    });
+}
