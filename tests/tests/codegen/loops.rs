@@ -64,6 +64,19 @@ fn a_load_stays_in_a_loop_that_changes_its_memory() {
 }
 
 #[test]
+fn a_search_ends_at_either_of_its_conditions() {
+    let body = "uint i = 0;
+        while (i < id % 6 && in[id + i] % 3 != 0) i++;
+        out[id] = i;
+        if (i > 0 && in[id + i - 1] % 2 == 1) out[id] += 10;";
+    check("", body, |input, id| {
+        let skipped = input[id..id + id % 6].iter();
+        let i = skipped.take_while(|&word| word % 3 != 0).count();
+        i as u32 + 10 * u32::from(i > 0 && input[id + i - 1] % 2 == 1)
+    });
+}
+
+#[test]
 fn a_small_array_is_sorted_by_insertion() {
     let body = "uint window[7];
         for (int i = 0; i < 7; i++) {

@@ -30,6 +30,7 @@ use crate::loops::{hoist_invariants, unroll, unroll_partly, unswitch_barriers};
 use crate::optimize::{compact, optimize};
 use crate::promote::select_elements;
 use crate::structure::{Constructs, structure};
+use crate::threading::thread_jumps;
 use crate::{ImageFormat, Layout, ProgramData, Variant};
 use parameters::Parameters;
 pub use support::Support;
@@ -102,6 +103,9 @@ fn attempt(flattened: &Function, job: Job, roll_accesses: bool) -> Lowered {
     if !job.variant.checked && select_elements(&mut function) {
         clean(&mut function, "selecting elements");
     }
+    if !job.target.software && thread_jumps(&mut function) {
+        clean(&mut function, "threading jumps");
+    }
     while support::substitute(&mut function, job) {
         clean(&mut function, "substituting support functions");
     }
@@ -137,6 +141,9 @@ fn attempt(flattened: &Function, job: Job, roll_accesses: bool) -> Lowered {
     }
     let local_views = pointers::lower(&mut function, job, local_size, &mut parameters, &mut layout);
     clean(&mut function, "lowering pointers");
+    if job.target.quirks.misfolds_integers {
+        quirks::hide_tested_words(&mut function, &mut parameters);
+    }
     parameters.lay_out(&mut function, job, &mut layout);
     if narrow::widen(&mut function) {
         clean(&mut function, "widening narrow integers");

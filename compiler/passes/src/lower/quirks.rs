@@ -71,6 +71,35 @@ fn hide_operands(function: &mut Function, parameters: &mut Parameters) {
     });
 }
 
+/// Keeps the driver from widening a test of some bits of a truncated `long`, which it does with
+/// garbage in the constants. It makes such a test of any single bit that is taken.
+///
+/// Addresses must have been lowered, since that truncates too.
+pub fn hide_tested_words(function: &mut Function, parameters: &mut Parameters) {
+    let is_truncated = |function: &Function, value| {
+        let source = function.operands_of(value, Op::Truncate);
+        source.is_some_and(|[wide]| function.type_of(wide) == Type::I64)
+    };
+    rewrite(function, |builder, _, inst| {
+        let &[value, constant] = &inst.operands[..] else {
+            return None;
+        };
+        let bits = builder.as_constant(constant)?;
+        let masked = builder.operands_of(value, Op::And);
+        let stand_in = match (inst.op, masked) {
+            (Op::And, _) if bits.is_power_of_two() && is_truncated(builder, value) => {
+                hidden(builder, value, parameters)
+            }
+            (Op::Eq | Op::Ne, Some([word, mask])) if is_truncated(builder, word) => {
+                let word = hidden(builder, word, parameters);
+                builder.op(Op::And, &[word, mask])
+            }
+            _ => return None,
+        };
+        Some(builder.push_like(inst, &[stand_in, constant]))
+    });
+}
+
 /// Keeps the driver from taking a variable that goes from one extreme to the other for a constant.
 fn hide_extreme_starts(function: &mut Function, parameters: &mut Parameters) {
     let flow = Flow::new(function);

@@ -16,6 +16,9 @@ impl Simplifier<'_> {
     }
 
     pub(super) fn offset(&mut self, pointer: Value, bytes: Value) -> Option<Value> {
+        if let Some(address) = self.offset_by_terms(pointer, bytes) {
+            return Some(address);
+        }
         let (base, first) = self.base_and_offset(pointer);
         match (self.constant(bytes), self.split_constant(bytes, Op::Add)) {
             (Some(0), _) => Some(pointer),
@@ -27,6 +30,23 @@ impl Simplifier<'_> {
                 Some(self.offset_by(moved, first.wrapping_add(second)))
             }
         }
+    }
+
+    /// Adds the terms of a 64-bit index one by one, the older first. A device scales and adds a word
+    /// in one instruction, and a loop may leave the first alone.
+    fn offset_by_terms(&mut self, pointer: Value, bytes: Value) -> Option<Value> {
+        let (index, stride) = self.split_constant(bytes, Op::Mul)?;
+        let terms = self.function.operands_of::<2>(index, Op::Add)?;
+        let is_word = |term| {
+            let mut extensions = [Op::UExtend, Op::SExtend].into_iter();
+            extensions.any(|op| self.converted(term, op).is_some())
+        };
+        terms.into_iter().all(is_word).then(|| {
+            terms.into_iter().fold(pointer, |pointer, term| {
+                let bytes = self.with_constant(Op::Mul, term, stride);
+                self.make(Op::Offset, &[pointer, bytes])
+            })
+        })
     }
 
     /// Folding these lets the slots that they point into be promoted.

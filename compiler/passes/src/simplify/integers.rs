@@ -35,6 +35,17 @@ impl Simplifier<'_> {
                 let result = self.make(op, &words);
                 self.convert(Op::UExtend, result, ty)
             }
+            Op::Mul
+                if ty == Type::I64
+                    && !self.constant(right).is_some_and(u64::is_power_of_two)
+                    && let Some([bit, factor]) = [[left, right], [right, left]]
+                        .into_iter()
+                        .find(|it| self.possible(it[0]) == 1) =>
+            {
+                let zero = self.function.constant(ty, 0);
+                let is_set = self.make(Op::Ne, &[bit, zero]);
+                self.make(Op::Select, &[is_set, factor, zero])
+            }
             // The parts of one value, put together again.
             Op::Or => {
                 let (whole, low) = self.split_constant(left, Op::And)?;
