@@ -31,17 +31,6 @@ kernel void haar_step(global float *out, global const float *in) {
     out[i + get_global_size(0)] = (in[2 * i] - in[2 * i + 1]) * M_SQRT1_2_F;
 }
 
-kernel void in_polygon(global uint *inside, global const float2 *points, constant float2 *corners, int count) {
-    float2 point = points[get_global_id(0)];
-    bool odd = false;
-    for (int i = 0, j = count - 1; i < count; j = i++) {
-        float2 a = corners[i], b = corners[j];
-        if ((a.y > point.y) != (b.y > point.y) && point.x < (b.x - a.x) * (point.y - a.y) / (b.y - a.y) + a.x)
-            odd = !odd;
-    }
-    inside[get_global_id(0)] = odd;
-}
-
 kernel void haversine(global float *angles, global const float2 *from, global const float2 *to) {
     size_t i = get_global_id(0);
     float2 a = from[i], b = to[i], halves = sin((b - a) / 2);
@@ -70,20 +59,6 @@ kernel void skin(global float4 *out, global const float4 *vertices, global const
         sum += shares[k] * (float4)(dot(bone[0], vertex), dot(bone[1], vertex), dot(bone[2], vertex), dot(bone[3], vertex));
     }
     out[i] = sum;
-}
-
-kernel void warp_distance(global float *distances, global const float *signal, global const float *pattern) {
-    size_t first = get_global_id(0);
-    float costs[16];
-    for (int i = 0; i < 32; i++) {
-        float diagonal = i == 0 ? 0.0f : INFINITY, left = INFINITY;
-        for (int j = 0; j < 16; j++) {
-            float above = i == 0 ? INFINITY : costs[j];
-            left = costs[j] = fabs(signal[first + i] - pattern[j]) + fmin(diagonal, fmin(above, left));
-            diagonal = above;
-        }
-    }
-    distances[first] = costs[15];
 }
 
 kernel void probe(global uint *places, global const uint *table, global const uint *keys, uint size) {
@@ -130,13 +105,6 @@ kernel void morton(global ulong *codes, global const uint *coordinates) {
     codes[i] = code;
 }
 
-kernel void least_factor(global uint *factors, uint first) {
-    uint number = first + 2 * get_global_id(0), factor = 3;
-    while (factor * factor <= number && number % factor != 0)
-        factor += 2;
-    factors[get_global_id(0)] = factor * factor <= number ? factor : number;
-}
-
 kernel void count_words(global uint *counts, global const uchar *text, int length) {
     global const uchar *line = text + get_global_id(0) * length;
     uint words = 0;
@@ -165,17 +133,53 @@ kernel void propagate(global uint *next, global const uint *labels, global const
     }
 }
 
-#ifdef cl_khr_fp64
-#pragma OPENCL EXTENSION cl_khr_fp64 : enable
-
-double2 slope(double2 state) { return (double2)(state.y, (1 - state.x * state.x) * state.y - state.x); }
-
-kernel void oscillate(global double *ends, global const float *starts, int steps) {
-    double2 state = (double2)(starts[get_global_id(0)], 1);
-    for (int step = 0; step < steps; step++) {
-        double2 a = slope(state), b = slope(state + 0.005 * a), c = slope(state + 0.005 * b);
-        state += 0.01 / 6 * (a + 2 * b + 2 * c + slope(state + 0.01 * c));
-    }
-    ends[get_global_id(0)] = state.x;
+kernel void erode(global uchar *out, global const uchar *in, int side, int radius) {
+    int x = get_global_id(0), y = get_global_id(1);
+    uchar least = 255;
+    for (int row = max(y - radius, 0); row <= min(y + radius, side - 1); row++)
+        for (int column = max(x - radius, 0); column <= min(x + radius, side - 1); column++)
+            least = min(least, in[row * side + column]);
+    out[y * side + x] = least;
 }
-#endif
+
+kernel void tridiagonal(global float *x, global const float *right, int length) {
+    int system = get_global_id(0), count = get_global_size(0);
+    float factors[64], value = 0.0f, factor = 0.0f;
+    for (int i = 0; i < length; i++) {
+        factor = factors[i] = 1 / (4 - factor);
+        value = x[i * count + system] = (right[i * count + system] - value) * factor;
+    }
+    for (int i = length - 2; i >= 0; i--)
+        x[i * count + system] -= factors[i] * x[(i + 1) * count + system];
+}
+
+kernel void dense_layer(global float *out, global const float *in, global const float *weights, int inputs) {
+    int neuron = get_global_id(0), sample = get_global_id(1), neurons = get_global_size(0);
+    float sum = 0.0f;
+    for (int i = 0; i < inputs; i++)
+        sum += (in[sample * inputs + i] - 0.5f) * weights[i * neurons + neuron];
+    out[sample * neurons + neuron] = tanh(sum);
+}
+
+kernel void dequantise(global float *out, global const uint *packed, global const uint *scales) {
+    size_t i = get_global_id(0);
+    int nibble = packed[i / 8] >> (4 * (i % 8)) & 15;
+    out[i] = (nibble - 8) * (float)(scales[i / 32] & 1023);
+}
+
+kernel void decide(global uint *votes, global const uint *features, global const uint *nodes, int trees, int depth) {
+    uint sample = get_global_id(0), count = get_global_size(0), sum = 0;
+    for (int tree = 0; tree < trees; tree++) {
+        global const uint *root = nodes + (tree << depth);
+        uint node = 1;
+        while (node < 1 << depth)
+            node = 2 * node + (features[root[node] % 8 * count + sample] > root[node]);
+        sum += node;
+    }
+    votes[sample] = sum;
+}
+
+kernel void gamma(global uchar *out, global const uchar *in, float exponent) {
+    size_t i = get_global_id(0);
+    out[i] = convert_uchar_sat_rte(255 * powr(in[i] / 255.0f, exponent));
+}

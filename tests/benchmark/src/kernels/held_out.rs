@@ -2,7 +2,7 @@
 
 use std::array;
 
-use bytemuck::{cast_slice, pod_collect_to_vec};
+use bytemuck::pod_collect_to_vec;
 
 use super::{Source, Workload};
 use crate::bench::{Bench, check_close, check_equal, floats, words};
@@ -13,20 +13,22 @@ pub const WORKLOADS: &[Workload] = &[
     ("Max pooling", max_pool),
     ("Layer normalisation", normalise_rows),
     ("Haar wavelet", haar_step),
-    ("Point in polygon", in_polygon),
     ("Great-circle distances", haversine),
     ("Back projection", back_project),
     ("Vertex skinning", skin),
-    ("Dynamic time warping", warp_distance),
     ("Hash table lookups", probe),
     ("Hamming neighbours", nearest_code),
     ("ChaCha20", chacha),
     ("Morton codes", morton),
-    ("Trial division", least_factor),
     ("Word counts", count_words),
     ("Demosaicing", demosaic),
     ("Label propagation", propagate),
-    ("Runge-Kutta in fp64", oscillate),
+    ("Erosion", erode),
+    ("Tridiagonal systems", tridiagonal),
+    ("Dense layer", dense_layer),
+    ("Unpacking 4-bit weights", dequantise),
+    ("Decision trees", decide),
+    ("Gamma correction", gamma),
 ];
 
 fn max_pool(bench: &Bench) -> f64 {
@@ -73,28 +75,6 @@ fn haar_step(bench: &Bench) -> f64 {
     check_close::<f32>(&out, 1e-6, |i| {
         let (pair, sign) = (&signal[i % pairs * 2..], if i < pairs { 1.0 } else { -1.0 });
         f64::from(pair[0] + sign * pair[1]) / 2f64.sqrt()
-    });
-    seconds
-}
-
-fn in_polygon(bench: &Bench) -> f64 {
-    let count = bench.size(1 << 22, 1 << 14);
-    let (points, corners) = (floats(2 * count, 1), floats(2 * 50, 2));
-    let (seconds, inside) = SOURCE.run(
-        bench,
-        "in_polygon",
-        &[&points, &corners],
-        (count, [count]),
-        |it| it.value(50),
-    );
-    let corners: &[[f32; 2]] = cast_slice(&corners);
-    check_equal(&inside, |i| {
-        let (x, y) = (points[2 * i], points[2 * i + 1]);
-        let crosses = |&edge: &usize| {
-            let (a, b) = (corners[edge], corners[(edge + 49) % 50]);
-            (a[1] > y) != (b[1] > y) && x < (b[0] - a[0]) * (y - a[1]) / (b[1] - a[1]) + a[0]
-        };
-        (0..50).filter(crosses).count() as u32 % 2
     });
     seconds
 }
@@ -156,28 +136,6 @@ fn skin(bench: &Bench) -> f64 {
             )
         };
         (0..16).map(term).sum()
-    });
-    seconds
-}
-
-fn warp_distance(bench: &Bench) -> f64 {
-    let count = bench.size(1 << 21, 1 << 13);
-    let (signal, pattern) = (floats(count + 32, 1), floats(16, 2));
-    let (seconds, distances) = SOURCE.run(
-        bench,
-        "warp_distance",
-        &[&signal, &pattern],
-        (count, [count]),
-        |it| it,
-    );
-    check_close::<f32>(&distances, 1e-5, |first| {
-        let mut costs = [[f32::INFINITY; 17]; 33];
-        costs[0][0] = 0.0;
-        for (i, j) in (0..32 * 16).map(|cell| (cell / 16, cell % 16)) {
-            let least = costs[i][j].min(costs[i][j + 1]).min(costs[i + 1][j]);
-            costs[i + 1][j + 1] = (signal[first + i] - pattern[j]).abs() + least;
-        }
-        costs[32][16].into()
     });
     seconds
 }
@@ -262,21 +220,6 @@ fn morton(bench: &Bench) -> f64 {
     seconds
 }
 
-fn least_factor(bench: &Bench) -> f64 {
-    let (count, first) = (bench.size(1 << 20, 1 << 12), 1_000_001u32);
-    let (seconds, factors) =
-        SOURCE.run::<u8, _, 1>(bench, "least_factor", &[], (count, [count]), |it| {
-            it.value(first)
-        });
-    check_equal(&factors, |i| {
-        let number = first + 2 * i as u32;
-        (3..=number.isqrt())
-            .find(|&it| number.is_multiple_of(it))
-            .unwrap_or(number)
-    });
-    seconds
-}
-
 fn count_words(bench: &Bench) -> f64 {
     let (lines, length) = (bench.size(1 << 20, 1 << 13), 80);
     let text: Vec<u8> = pod_collect_to_vec(&words(lines * length / 4, 1));
@@ -327,28 +270,101 @@ fn propagate(bench: &Bench) -> f64 {
     seconds
 }
 
-fn oscillate(bench: &Bench) -> f64 {
-    let count = bench.size(1 << 20, 1 << 12);
-    let starts = floats(count, 1);
-    let (seconds, ends) = SOURCE.run(bench, "oscillate", &[&starts], (count, [count]), |it| {
-        it.value(200)
+fn erode(bench: &Bench) -> f64 {
+    let side = bench.size(4000, 400);
+    let pixels: Vec<u8> = pod_collect_to_vec(&words(side * side / 4, 1));
+    let size = (pixels.len(), [side; 2]);
+    let (seconds, out) = SOURCE.run(bench, "erode", &[&pixels], size, |it| {
+        it.value(side as i32).value(2)
     });
-    let slope = |[x, y]: [f64; 2]| [y, (1.0 - x * x) * y - x];
-    let along =
-        |state: [f64; 2], time: f64, slope: [f64; 2]| [0, 1].map(|k| state[k] + time * slope[k]);
-    let step = |state, _| {
-        let a = slope(state);
-        let b = slope(along(state, 0.005, a));
-        let c = slope(along(state, 0.005, b));
-        let d = slope(along(state, 0.01, c));
-        along(
-            state,
-            0.01 / 6.0,
-            [0, 1].map(|k| a[k] + 2.0 * (b[k] + c[k]) + d[k]),
-        )
-    };
-    check_close::<f64>(&ends, 1e-10, |i| {
-        (0..200).fold([starts[i].into(), 1.0], step)[0]
+    let near = |place: usize| place.saturating_sub(2)..side.min(place + 3);
+    check_equal(&out, |i| {
+        let window = near(i / side).flat_map(|row| &pixels[row * side..][near(i % side)]);
+        window.fold(u8::MAX, |least, &pixel| least.min(pixel))
+    });
+    seconds
+}
+
+fn tridiagonal(bench: &Bench) -> f64 {
+    let (count, length) = (bench.size(1 << 19, 1 << 12), 48);
+    let right = floats(count * length, 1);
+    let (seconds, x): (_, Vec<f32>) = SOURCE.run(
+        bench,
+        "tridiagonal",
+        &[&right],
+        (right.len(), [count]),
+        |it| it.value(length as i32),
+    );
+    check_close(&right, 1e-5, |i| {
+        let neighbour = |index| x.get(index).unwrap_or(&0.0);
+        (neighbour(i.wrapping_sub(count)) + 4.0 * x[i] + neighbour(i + count)).into()
+    });
+    seconds
+}
+
+fn dense_layer(bench: &Bench) -> f64 {
+    let (samples, neurons, inputs) = (bench.size(8192, 64), 320, 200);
+    let (input, weights) = (floats(samples * inputs, 1), floats(inputs * neurons, 2));
+    let size = (samples * neurons, [neurons, samples]);
+    let (seconds, out) = SOURCE.run(bench, "dense_layer", &[&input, &weights], size, |it| {
+        it.value(inputs as i32)
+    });
+    check_close::<f32>(&out, 1e-4, |i| {
+        let term = |k| {
+            f64::from((input[i / neurons * inputs + k] - 0.5) * weights[k * neurons + i % neurons])
+        };
+        (0..inputs).map(term).sum::<f64>().tanh()
+    });
+    seconds
+}
+
+fn dequantise(bench: &Bench) -> f64 {
+    let count = bench.size(1 << 25, 1 << 19);
+    let (packed, scales) = (words(count / 8, 1), words(count / 32, 2));
+    let (seconds, out) = SOURCE.run(
+        bench,
+        "dequantise",
+        &[&packed, &scales],
+        (count, [count]),
+        |it| it,
+    );
+    check_equal(&out, |i| {
+        let nibble = packed[i / 8] >> (4 * (i % 8)) & 15;
+        (nibble as f32 - 8.0) * (scales[i / 32] & 1023) as f32
+    });
+    seconds
+}
+
+fn decide(bench: &Bench) -> f64 {
+    let (count, trees, depth) = (bench.size(1 << 20, 1 << 12), 20, 8);
+    let (features, nodes) = (words(8 * count, 1), words(trees << depth, 2));
+    let (seconds, votes) = SOURCE.run(
+        bench,
+        "decide",
+        &[&features, &nodes],
+        (count, [count]),
+        |it| it.value(trees as i32).value(depth),
+    );
+    check_equal(&votes, |sample| {
+        let goes_right = |test: u32| features[test as usize % 8 * count + sample] > test;
+        let leaf = |root: &[u32]| {
+            (0..depth).fold(1, |node, _| {
+                2 * node + u32::from(goes_right(root[node as usize]))
+            })
+        };
+        nodes.chunks(1 << depth).map(leaf).sum::<u32>()
+    });
+    seconds
+}
+
+fn gamma(bench: &Bench) -> f64 {
+    let count = bench.size(1 << 25, 1 << 18);
+    let pixels: Vec<u8> = pod_collect_to_vec(&words(count / 4, 1));
+    let (seconds, out) = SOURCE.run(bench, "gamma", &[&pixels], (count, [count]), |it| {
+        it.value(2.2f32)
+    });
+    check_equal(&out, |i| {
+        (255.0 * (f64::from(pixels[i]) / 255.0).powf(2.2)).round() as u8
     });
     seconds
 }

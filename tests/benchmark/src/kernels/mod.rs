@@ -4,6 +4,7 @@ mod algebra;
 mod assorted;
 mod held_out;
 mod integers;
+mod loops;
 mod pictures;
 mod simulation;
 
@@ -22,6 +23,7 @@ pub fn run(bench: &Bench) {
         pictures::WORKLOADS,
         simulation::WORKLOADS,
         assorted::WORKLOADS,
+        loops::WORKLOADS,
     ];
     for (name, workload) in tuned.concat() {
         bench.row("Kernels", name, || workload(bench));

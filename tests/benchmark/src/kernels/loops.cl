@@ -1,0 +1,46 @@
+kernel void in_polygon(global uint *inside, global const float2 *points, constant float2 *corners, int count) {
+    float2 point = points[get_global_id(0)];
+    bool odd = false;
+    for (int i = 0, j = count - 1; i < count; j = i++) {
+        float2 a = corners[i], b = corners[j];
+        if ((a.y > point.y) != (b.y > point.y) && point.x < (b.x - a.x) * (point.y - a.y) / (b.y - a.y) + a.x)
+            odd = !odd;
+    }
+    inside[get_global_id(0)] = odd;
+}
+
+kernel void warp_distance(global float *distances, global const float *signal, global const float *pattern) {
+    size_t first = get_global_id(0);
+    float costs[16];
+    for (int i = 0; i < 32; i++) {
+        float diagonal = i == 0 ? 0.0f : INFINITY, left = INFINITY;
+        for (int j = 0; j < 16; j++) {
+            float above = i == 0 ? INFINITY : costs[j];
+            left = costs[j] = fabs(signal[first + i] - pattern[j]) + fmin(diagonal, fmin(above, left));
+            diagonal = above;
+        }
+    }
+    distances[first] = costs[15];
+}
+
+kernel void least_factor(global uint *factors, uint first) {
+    uint number = first + 2 * get_global_id(0), factor = 3;
+    while (factor * factor <= number && number % factor != 0)
+        factor += 2;
+    factors[get_global_id(0)] = factor * factor <= number ? factor : number;
+}
+
+#ifdef cl_khr_fp64
+#pragma OPENCL EXTENSION cl_khr_fp64 : enable
+
+double2 slope(double2 state) { return (double2)(state.y, (1 - state.x * state.x) * state.y - state.x); }
+
+kernel void oscillate(global double *ends, global const float *starts, int steps) {
+    double2 state = (double2)(starts[get_global_id(0)], 1);
+    for (int step = 0; step < steps; step++) {
+        double2 a = slope(state), b = slope(state + 0.005 * a), c = slope(state + 0.005 * b);
+        state += 0.01 / 6 * (a + 2 * b + 2 * c + slope(state + 0.01 * c));
+    }
+    ends[get_global_id(0)] = state.x;
+}
+#endif
