@@ -74,7 +74,10 @@ pub fn find(folder: &Path, selection: &[String]) -> io::Result<Vec<Test>> {
             };
             let reductions = REDUCTIONS.iter().filter(|(name, _)| *name == suite);
             let wimpy = (suite != NEVER_WIMPY).then_some(&"--wimpy");
-            let options = reductions.flat_map(|(_, options)| *options).chain(wimpy);
+            // One suite looks for its own options only at the end.
+            let options = wimpy
+                .into_iter()
+                .chain(reductions.flat_map(|(_, options)| *options));
             for (test, selectors) in list(suite, program)? {
                 let name = format!("{suite}/{test}");
                 if matches(test_pattern, &test) && tests.iter().all(|known| known.name != name) {
