@@ -11,6 +11,7 @@ mod recorder;
 mod transfers;
 
 use std::collections::VecDeque;
+use std::ops::Range;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, Ordering};
 
@@ -39,9 +40,9 @@ const MOST_STAGED_BYTES: usize = 4 << 20;
 /// With this many batches in flight, enqueueing waits, which bounds memory.
 const MOST_BATCHES: u64 = 32;
 
-/// The least time between submissions that nobody asked for, in nanoseconds. It is several times
-/// what one costs.
-const SUBMISSION_INTERVAL: u64 = 80_000;
+/// The least time between submissions that nobody asked for, in nanoseconds. It doubles from a
+/// little more than a round trip, so that an idle device gets going, to many times what one costs.
+const SUBMISSION_INTERVALS: Range<u64> = 20_000..80_000;
 
 /// Fewer light commands than this are probably about to be waited for, and go out together then.
 const FEWEST_COMMANDS: u32 = 4;
@@ -74,6 +75,8 @@ struct Open {
     commands: u32,
     /// When submission was last considered.
     considered_at: u64,
+    /// How long after that it is considered again.
+    interval: u64,
 }
 
 #[derive(Default)]
@@ -203,9 +206,17 @@ impl Stream {
             return false;
         }
         let now = clock::now();
-        if now - open.considered_at < SUBMISSION_INTERVAL {
+        let Range { start, end } = SUBMISSION_INTERVALS;
+        let elapsed = now - open.considered_at;
+        if elapsed < open.interval {
             return false;
         }
+        let has_paused = elapsed > 2 * end;
+        open.interval = if has_paused {
+            start
+        } else {
+            (2 * open.interval).clamp(start, end)
+        };
         open.considered_at = now;
         let submitted = self.submitted.load(Ordering::Relaxed);
         self.is_retired(submitted) || self.timeline.value().is_ok_and(|it| it + 1 >= submitted)
