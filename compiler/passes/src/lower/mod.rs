@@ -10,6 +10,7 @@ mod arenas;
 mod bounds;
 mod coarsen;
 mod frame;
+mod halves;
 mod images;
 mod in_place;
 mod launch;
@@ -19,7 +20,6 @@ mod origins;
 mod parameters;
 mod pointers;
 mod quirks;
-mod rotations;
 mod spaces;
 mod support;
 mod wide;
@@ -154,7 +154,7 @@ fn attempt(flattened: &Function, job: Job, roll_accesses: bool) -> Lowered {
     clean(&mut function, "lowering integers");
 
     if job.target.int64 && !job.target.software {
-        rotations::split_rotations(&mut function);
+        halves::use_halves(&mut function);
     }
 
     let mut function = compact(&function);
