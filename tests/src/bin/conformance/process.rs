@@ -10,6 +10,9 @@ use std::time::{Duration, Instant};
 use crate::results::Outcome;
 use crate::suite::Test;
 
+/// It takes its first argument for the program's name, and given one test would run them all.
+const DROPS_FIRST_ARGUMENT: &str = "non_uniform_work_group";
+
 /// The outcome of each test. The log stays in `output` if the one test of a batch was not good.
 pub fn run(
     batch: &[&Test],
@@ -25,6 +28,7 @@ pub fn run(
     let child = Command::new(&first.program)
         .current_dir(first.program.parent().unwrap_or(output))
         .env("CL_CONFORMANCE_RESULTS_FILENAME", &verdict_path)
+        .args((first.suite == DROPS_FIRST_ARGUMENT).then_some(&first.program))
         .args(batch.iter().flat_map(|test| &test.selectors))
         .args(&first.options)
         .args(extra)
