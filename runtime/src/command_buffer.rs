@@ -57,11 +57,11 @@ pub struct Configuration {
 
 /// The commands of a buffer as they were at one time.
 pub struct Recording {
+    /// Absent if the host has a part in some command.
+    recorder: Option<Recorder>,
     commands: Vec<Command>,
     /// The objects that they use, each once, and whether it is written.
     objects: Vec<(Arc<Memory>, bool)>,
-    /// Absent if the host has a part in some command.
-    recorder: Option<Recorder>,
 }
 
 impl MutableCommand {

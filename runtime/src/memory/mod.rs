@@ -32,7 +32,6 @@ use crate::{Context, Header, Result, ensure};
 
 pub struct Memory {
     pub header: Header,
-    pub context: Arc<Context>,
     pub flags: MemoryFlags,
     /// The list that the object was created with.
     pub property_list: Vec<cl_mem_properties>,
@@ -49,6 +48,8 @@ pub struct Memory {
     destructors: DestructorList,
     /// The object that this is a view of, and the offset in it.
     pub parent: Option<(Arc<Memory>, usize)>,
+    /// Dropped last, so that its destructor callbacks find the memory freed.
+    pub context: Arc<Context>,
 }
 
 /// What an object is on one device.

@@ -6,6 +6,7 @@
 use ash::vk;
 use smallvec::SmallVec;
 
+use super::device::injected_allocation_failure;
 use super::garbage::{Garbage, Owned};
 use super::{Block, Descriptor, Device, Image, Pipeline, image};
 use crate::Result;
@@ -65,6 +66,7 @@ impl CommandBuffer {
                 Level::Batch => vk::CommandBufferLevel::PRIMARY,
                 Level::Replay => vk::CommandBufferLevel::SECONDARY,
             });
+        injected_allocation_failure()?;
         // SAFETY: the pool is new, and is ours alone.
         let handle = unsafe { device.functions.allocate_command_buffers(&description) }?[0];
         Ok(Self {

@@ -119,6 +119,7 @@ fn create(adapter: &Adapter, queue_family: u32, queue_count: u32) -> Result<ash:
         .push_next(&mut features);
 
     let instance = adapter.instance;
+    injected_allocation_failure()?;
     // SAFETY: only extensions and features that the adapter reported are enabled.
     let handle = unsafe { instance.create_device(adapter.handle, &description, None) }?.handle();
     // SAFETY: the device is valid and the name ends in NUL.

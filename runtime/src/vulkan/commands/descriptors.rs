@@ -3,6 +3,7 @@
 use ash::vk;
 
 use crate::Result;
+use crate::vulkan::device::injected_allocation_failure;
 use crate::vulkan::garbage::{Garbage, Owned};
 use crate::vulkan::{Descriptor, Pipeline};
 
@@ -51,6 +52,7 @@ impl Pools {
             .descriptor_pool(self.pool_with_room(owned, descriptors.len() as u32)?)
             .set_layouts(&layouts);
         let device = &owned.device.functions;
+        injected_allocation_failure()?;
         // SAFETY: the pool is ours alone, and has room.
         let set = unsafe { device.allocate_descriptor_sets(&description) }?[0];
 
