@@ -9,6 +9,7 @@ use opencl_sys::*;
 
 use super::{HostAccess, Memory};
 use crate::command::Location;
+use crate::engine::Engine;
 use crate::geometry::{Extent, Layout};
 use crate::vulkan::{Block, Placement};
 use crate::{Command, Event, Place, Queue, Request, Result, ensure, error};
@@ -180,15 +181,30 @@ impl Memory {
             let layout = relative.at([self.host_pointer, 0, 0]);
             return Ok((layout, Some(Place(Location::Host(layout)))));
         }
-        let allocate = || Block::idle(engine.vulkan, Placement::Host, extent.bytes());
-        let block = engine
-            .allocate(allocate)
-            .map_err(|it| it.with_code(CL_MAP_FAILURE))?;
-        let block = Arc::new(block);
-        engine.pinned.insert(&block);
+        let block = self.pinned_block(engine, extent.bytes())?;
         let layout = Layout::packed(block.host_address(), extent);
         let copy = Location::Block(block, Layout::packed(0, extent));
         Ok((layout, Some(Place(copy))))
+    }
+
+    /// Idle host memory for the copy behind a mapping.
+    fn pinned_block(&self, engine: &Engine, size: usize) -> Result<Arc<Block>> {
+        let mut kept = self.pinned_copy.lock();
+        let suits = |block: &&Arc<Block>| {
+            Arc::strong_count(block) == 1
+                && block.size >= size
+                && block.is_on(engine.vulkan)
+                && engine.stream.is_retired(block.usage.conflict(true))
+        };
+        if let Some(block) = kept.as_ref().filter(suits) {
+            return Ok(block.clone());
+        }
+        *kept = None;
+        let block = engine.allocate(|| Block::idle(engine.vulkan, Placement::Host, size));
+        let block = Arc::new(block.map_err(|it| it.with_code(CL_MAP_FAILURE))?);
+        engine.pinned.insert(&block);
+        *kept = (!block.returns_to_pool()).then(|| block.clone());
+        Ok(block)
     }
 
     /// Ends the mapping at `address`.

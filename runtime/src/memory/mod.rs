@@ -45,6 +45,8 @@ pub struct Memory {
     /// A bit for each replica that has the current contents. None is set until there are any.
     current: AtomicU64,
     mappings: Mutex<Vec<Mapping>>,
+    /// The latest pinned copy that was too large for the pool. Pinning is slower than the transfer.
+    pinned_copy: Mutex<Option<Arc<Block>>>,
     destructors: DestructorList,
     /// The object that this is a view of, and the offset in it.
     pub parent: Option<(Arc<Memory>, usize)>,
@@ -80,6 +82,7 @@ impl Memory {
             shape: None,
             current: AtomicU64::new(0),
             mappings: Mutex::default(),
+            pinned_copy: Mutex::default(),
             destructors: DestructorList::default(),
             parent: None,
         }

@@ -143,6 +143,10 @@ impl Block {
         (self.offset.next_multiple_of(alignment) - self.offset) as usize
     }
 
+    pub fn returns_to_pool(&self) -> bool {
+        self.placement.is_some() && self.size <= self.owned.device.pool_limit()
+    }
+
     pub fn is_on(&self, device: &Device) -> bool {
         std::ptr::eq(self.owned.device, device)
     }
@@ -164,15 +168,15 @@ fn size_class(size: usize, pool_limit: usize) -> usize {
 
 impl Drop for Block {
     fn drop(&mut self) {
+        let shelf = self.placement.filter(|_| self.returns_to_pool());
         // SAFETY: the field is not touched again.
         let storage = unsafe { ManuallyDrop::take(&mut self.storage) };
         let device = storage.owned.device;
-        let limit = device.pool_limit();
-        let Some(placement) = self.placement.filter(|_| storage.size <= limit) else {
+        let Some(placement) = shelf else {
             return;
         };
         let mut pool = device.pool.lock();
-        if pool.bytes + storage.size > limit {
+        if pool.bytes + storage.size > device.pool_limit() {
             // The application has moved on to other sizes.
             *pool = Pool::default();
         }
