@@ -159,13 +159,17 @@ impl NdRange {
         let (footprint, device) = (entry.footprint(), entry.device());
         let (given, items) = (self.local?[0] as u64, self.work_items());
         let is_large = footprint.instructions >= LARGE_KERNEL;
-        let (size, pays) = if device.adapter.is_software() {
+        let (size, pays) = if entry.executable.engine.target.software {
             let is_narrow = given < SMALL_LAUNCH_ROW.into() && items > SMALL_LAUNCH_ROW.into();
             (SMALL_LAUNCH_ROW, is_large || is_narrow)
         } else if given < SMALL_GROUP {
             // A few work-items that each go their own way are faster apart.
             let many = RESIDENT_GROUPS * u64::from(device.limits.compute_units);
-            (LARGE_KERNEL_GROUP, items / given >= many)
+            let groups = items / given;
+            (
+                LARGE_KERNEL_GROUP,
+                groups >= many || is_large && groups == 1,
+            )
         } else {
             (LARGE_KERNEL_GROUP, is_large)
         };
