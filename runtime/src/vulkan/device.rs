@@ -17,7 +17,7 @@ use super::garbage::Collector;
 use crate::settings::SETTINGS;
 use crate::{Result, error};
 
-const LARGE_PAGE: u64 = 2 << 20;
+pub(super) const LARGE_PAGE: u64 = 2 << 20;
 
 pub(crate) struct Device {
     pub adapter: &'static Adapter,

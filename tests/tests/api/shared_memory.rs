@@ -49,6 +49,25 @@ fn a_list_that_the_host_links_is_followed_by_a_kernel() {
     );
 }
 
+/// NVIDIA's device addresses start where a program that is not position-independent has its heap.
+#[cfg(target_os = "linux")]
+#[test]
+fn an_allocation_finds_an_address_past_a_large_heap() {
+    if in_child(&[]).is_some() {
+        return;
+    }
+    let (start, length) = (16 << 20, 600 << 20);
+    let flags = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | libc::MAP_FIXED_NOREPLACE;
+    // SAFETY: these flags replace no mapping.
+    let heap = unsafe { libc::mmap(start as _, length, libc::PROT_NONE, flags, -1, 0) };
+    assert_eq!(heap as usize, start);
+    let cl = Session::new();
+    for _ in 0..3 {
+        let address = call!(clSVMAlloc(cl.context.get(), CL_MEM_READ_WRITE, 8000, 0));
+        assert!(address as usize >= start + length);
+    }
+}
+
 #[test]
 fn unified_allocations_are_filled_copied_and_described() {
     let cl = Session::new();

@@ -10,6 +10,7 @@ use super::{Block, Placement, Storage, Usage, bind, create_buffer};
 use crate::system::{Pages, page_size};
 use crate::vulkan::Device;
 use crate::vulkan::adapter::COHERENT;
+use crate::vulkan::device::LARGE_PAGE;
 use crate::vulkan::garbage::{Garbage, Owned};
 use crate::{Result, bail, ensure, error};
 
@@ -17,7 +18,8 @@ pub(super) const HOST: vk::ExternalMemoryHandleTypeFlags =
     vk::ExternalMemoryHandleTypeFlags::HOST_ALLOCATION_EXT;
 
 /// How many device addresses are tried before giving up on finding one that the host has free.
-const ATTEMPTS: usize = 16;
+const ATTEMPTS: usize = 14;
+const NEAR_ATTEMPTS: usize = 4;
 
 impl Block {
     fn unpooled(storage: Storage) -> Self {
@@ -89,7 +91,15 @@ impl Block {
         // Keeping the blocks whose address was taken makes the driver choose another.
         let size = size.next_multiple_of(page_size());
         let mut collided = Vec::new();
-        while collided.len() < ATTEMPTS {
+        for attempt in 0..ATTEMPTS {
+            // The host's heap may cover many addresses, and with them a whole block of the
+            // allocator. So later attempts take memory of their own, ever further on.
+            let mut size = size;
+            if let Some(doublings) = attempt.checked_sub(NEAR_ATTEMPTS) {
+                size = size.max(LARGE_PAGE as usize);
+                let spacer = (LARGE_PAGE as usize) << doublings;
+                collided.extend(Storage::allocate(device, Placement::Device, spacer));
+            }
             let (mut storage, memory) = Storage::with_own_pages(device, size, coherent)?;
             if !storage.reserve_host_range(memory.map_or(size, |(_, size)| size)) {
                 collided.push(storage);
