@@ -131,9 +131,9 @@ pub struct Layout {
     pub indirect: Usage,
     /// The kernel does so little that it gains from [`Variant::many_groups`].
     pub is_light: bool,
-    /// How many of the launch's groups along the first axis make one of Vulkan's. The fields count
-    /// the launch's.
-    pub groups_in_one: u32,
+    /// How many of the launch's groups along the first axis make one of Vulkan's, if several do.
+    /// The fields count the launch's.
+    pub groups_in_one: Option<u32>,
     /// The local memory of a work-group, local arguments included.
     pub local_bytes: u64,
     /// The private memory of a work-item that is not in registers or scratch.

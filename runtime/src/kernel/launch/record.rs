@@ -110,7 +110,7 @@ impl Launch {
         }
         let pushed = &parameters[..code.layout.push_bytes as usize];
         let mut groups = dispatch.groups;
-        groups[0] = groups[0].div_ceil(code.layout.groups_in_one);
+        groups[0] = groups[0].div_ceil(code.layout.groups_in_one.unwrap_or(1));
         (recorder.commands).dispatch(&code.pipeline, &descriptors, pushed, groups)
     }
 }

@@ -1,0 +1,175 @@
+//! The order of the passes that make a variant.
+
+use clinker_ir::Function;
+
+use super::{
+    Job, Lowered, Parameters, anchors, bounds, coarsen, frame, halves, images, in_place, launch,
+    narrow, pointers, quirks, spaces, support, wide,
+};
+use crate::Layout;
+use crate::loops::{hoist_invariants, unroll, unroll_partly, unswitch_barriers};
+use crate::optimize::{compact, optimize};
+use crate::promote::select_elements;
+use crate::structure::structure;
+use crate::threading::thread_jumps;
+
+/// Each round goes one level further out in a nest of loops.
+const MOST_LOOP_ROUNDS: usize = 8;
+
+pub fn run(flattened: &Function, job: Job, rolls_accesses: bool) -> Lowered {
+    let mut work = Work {
+        job,
+        function: flattened.clone(),
+        parameters: Parameters::new(job.kernel),
+        layout: Layout {
+            arguments: vec![Default::default(); job.kernel.parameters.len()],
+            ..Layout::default()
+        },
+    };
+    let local_size = work.specialize();
+    work.promote_arrays();
+    if !job.target.software && thread_jumps(&mut work.function) {
+        work.clean("threading jumps");
+    }
+    while support::substitute(&mut work.function, job) {
+        work.clean("substituting support functions");
+    }
+    let images = images::bind(&mut work.function, job, &mut work.layout);
+    work.resolve_spaces();
+    work.tighten_loops();
+    if job.variant.checked {
+        work.check_accesses(local_size);
+    } else {
+        work.coarsen();
+    }
+    quirks::avoid(&mut work.function, job.target, &mut work.parameters);
+    let local_views = work.lower_memory(local_size, rolls_accesses);
+    work.lower_integers();
+
+    let mut function = compact(&work.function);
+    let constructs = structure(&mut function, job.target);
+    verify(&function, "structuring");
+    Lowered {
+        function,
+        constructs,
+        layout: work.layout,
+        local_size,
+        images,
+        local_views,
+    }
+}
+
+struct Work<'a> {
+    job: Job<'a>,
+    function: Function,
+    parameters: Parameters,
+    layout: Layout,
+}
+
+impl Work<'_> {
+    fn clean(&mut self, after: &str) {
+        verify(&self.function, after);
+        optimize(&mut self.function, &self.job.module.globals);
+        verify(&self.function, "optimisation");
+    }
+
+    /// Gives [`Lowered::local_size`].
+    fn specialize(&mut self) -> [u32; 3] {
+        let local_size = launch::specialize(&mut self.function, self.job, &mut self.parameters);
+        self.clean("specialisation");
+        if images::resolve(&mut self.function, self.job, &mut self.parameters) {
+            self.clean("resolving images");
+        }
+        local_size
+    }
+
+    /// Unrolls loops, and does what else may turn private arrays into values.
+    fn promote_arrays(&mut self) {
+        let (target, checked) = (self.job.target, self.job.variant.checked);
+        for _ in 0..MOST_LOOP_ROUNDS {
+            let unswitched =
+                target.quirks.counts_skipped_barriers && unswitch_barriers(&mut self.function);
+            if !unswitched && !unroll(&mut self.function, target, checked) {
+                break;
+            }
+            self.clean("copying loops");
+        }
+        if !checked && select_elements(&mut self.function) {
+            self.clean("selecting elements");
+        }
+    }
+
+    fn resolve_spaces(&mut self) {
+        if !self.job.variant.checked {
+            in_place::read_arguments_in_place(&mut self.function, self.job, &self.parameters);
+        }
+        spaces::resolve(&mut self.function, self.job, &self.parameters);
+    }
+
+    fn tighten_loops(&mut self) {
+        if hoist_invariants(&mut self.function) {
+            self.clean("hoisting invariants");
+        }
+        if unroll_partly(&mut self.function, self.job.target) {
+            self.clean("unrolling loops partly");
+        }
+    }
+
+    fn check_accesses(&mut self, local_size: [u32; 3]) {
+        let (function, parameters) = (&mut self.function, &mut self.parameters);
+        bounds::check_accesses(function, self.job, parameters);
+        launch::lower_queries(function, self.job, parameters, local_size);
+        self.clean("checking accesses");
+        hoist_invariants(&mut self.function);
+    }
+
+    fn coarsen(&mut self) {
+        self.layout.is_light = coarsen::is_light(&self.function);
+        if self.layout.is_light && self.job.variant.many_groups {
+            self.layout.groups_in_one = Some(coarsen::FACTOR);
+            coarsen::coarsen(&mut self.function, &mut self.parameters);
+            self.clean("coarsening");
+        }
+    }
+
+    /// Gives [`Lowered::local_views`].
+    fn lower_memory(&mut self, local_size: [u32; 3], rolls_accesses: bool) -> bool {
+        let job = self.job;
+        anchors::anchor_addresses(&mut self.function);
+        self.clean("anchoring addresses");
+        let (function, parameters) = (&mut self.function, &mut self.parameters);
+        if rolls_accesses {
+            frame::roll_wide_accesses(function, job, parameters);
+        }
+        let local_views = pointers::lower(function, job, local_size, parameters, &mut self.layout);
+        self.clean("lowering pointers");
+        if job.target.quirks.misfolds_integers {
+            quirks::hide_tested_words(&mut self.function, &mut self.parameters);
+        }
+        (self.parameters).lay_out(&mut self.function, job, &mut self.layout);
+        local_views
+    }
+
+    fn lower_integers(&mut self) {
+        let target = self.job.target;
+        if narrow::widen(&mut self.function) {
+            self.clean("widening narrow integers");
+        }
+        if !target.int64 {
+            wide::split(&mut self.function);
+        }
+        self.clean("lowering integers");
+        if target.int64 && !target.software {
+            halves::use_halves(&mut self.function);
+        }
+    }
+}
+
+/// Builds with debug assertions verify the function after each pass.
+fn verify(function: &Function, after: &str) {
+    if cfg!(debug_assertions)
+        && let Err(error) = function.verify()
+    {
+        panic!("after {after}, {error}");
+    }
+}
