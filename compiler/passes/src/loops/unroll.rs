@@ -16,11 +16,10 @@ const BUDGETS: [usize; 3] = [1 << 16, 1 << 13, 1 << 8];
 /// An access at a constant index needs no check.
 const CHECKED_BUDGETS: [usize; 3] = [1 << 13, 1 << 13, 1 << 11];
 /// Software devices take far longer to compile an instruction.
-const SOFTWARE_BUDGETS: [usize; 3] = [1 << 11, 1 << 11, 1 << 7];
-/// The most accesses to shared memory that a loop grows to on a software device, unless that promotes
-/// an array. There each is a loop over the lanes, which unrolling makes no faster, and lavapipe's
-/// compiler takes time in the square of their number.
-const SOFTWARE_ACCESSES: usize = 16;
+const SOFTWARE_BUDGETS: [usize; 3] = [1 << 11, 1 << 11, 1 << 10];
+/// The most accesses to shared memory that a kernel grows to on a software device, unless that
+/// promotes an array. lavapipe's compiler takes time in the square of their number.
+const SOFTWARE_ACCESSES: usize = 80;
 
 /// Unrolls loops of which none is inside another. Returns whether there were any.
 pub fn unroll(function: &mut Function, target: &Target, checked: bool) -> bool {
@@ -36,6 +35,10 @@ pub fn unroll(function: &mut Function, target: &Target, checked: bool) -> bool {
     };
     // What all loops together may add.
     let mut room = (4 * asked).saturating_sub(function.instructions().count());
+    let mut access_room = match target.software {
+        true => SOFTWARE_ACCESSES.saturating_sub(shared_accesses(function, &loops.flow.order)),
+        false => usize::MAX,
+    };
     let mut chosen = Vec::new();
     let mut around_chosen = FxHashSet::default();
     for &header in loops.flow.order.iter().rev() {
@@ -54,14 +57,14 @@ pub fn unroll(function: &mut Function, target: &Target, checked: bool) -> bool {
             _ if promotes => promoting,
             _ => plain,
         };
-        let mut most_trips = budget.min(room) / size;
-        if target.software && !promotes {
-            let affordable = SOFTWARE_ACCESSES.checked_div(shared_accesses(function, blocks));
-            // A loop of one trip grows by nothing.
-            most_trips = most_trips.min(affordable.unwrap_or(usize::MAX).max(1));
-        }
+        let accesses = shared_accesses(function, blocks);
+        let affordable = access_room.checked_div(accesses).filter(|_| !promotes);
+        // The first trip is there already.
+        let affordable = affordable.map_or(usize::MAX, |more| more.saturating_add(1));
+        let most_trips = affordable.min(budget.min(room) / size);
         if let Some(trips) = count_trips(function, &loops, header, most_trips) {
             room = room.saturating_sub(trips * size);
+            access_room = access_room.saturating_sub(trips * accesses);
             chosen.push((header, trips));
             around_chosen.extend(loops.nest.around(header));
         }
