@@ -1,9 +1,11 @@
 //! What every workload uses: the device, a clock, data and checks.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::OnceLock;
 use std::time::{Duration, Instant};
 
 use clinker_tests::Session;
+use rustix::time::{ClockId, clock_gettime};
 
 /// How long a workload runs before it is timed, so that clocks and caches settle.
 const WARM_UP: Duration = Duration::from_millis(150);
@@ -52,10 +54,15 @@ impl Bench {
     }
 }
 
+/// The clock of [`seconds`], where that is not the monotonic one.
+pub static CLOCK: OnceLock<ClockId> = OnceLock::new();
+
 pub fn seconds(work: impl FnOnce()) -> f64 {
-    let start = Instant::now();
+    let clock = *CLOCK.get().unwrap_or(&ClockId::Monotonic);
+    let start = clock_gettime(clock);
     work();
-    start.elapsed().as_secs_f64()
+    let elapsed = Duration::try_from(clock_gettime(clock) - start);
+    elapsed.unwrap_or_default().as_secs_f64()
 }
 
 /// The median of the samples that `sample` gives once it is warm.

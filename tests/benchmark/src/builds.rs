@@ -5,7 +5,7 @@ use std::time::SystemTime;
 
 use clinker_tests::Session;
 
-use crate::bench::{Bench, median, seconds, time};
+use crate::bench::{Bench, CLOCK, median, seconds, time};
 
 const GROUP: &str = "Building";
 
@@ -33,6 +33,10 @@ pub fn run(bench: &Bench) {
     bench.row(GROUP, "The same, through to its first result", || {
         time(|| first_result(cl))
     });
+    // This process's clock does not count another's work.
+    if CLOCK.get().is_some() {
+        return;
+    }
     bench.row(GROUP, "The same, in a new process", || {
         let mut command = Command::new(std::env::current_exe().expect("the program has a path"));
         command.arg("--first-result");

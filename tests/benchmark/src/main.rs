@@ -38,6 +38,9 @@ struct Arguments {
     /// Also draws the second implementation's main speed-ups, as an SVG file.
     #[arg(long, value_name = "FILE")]
     chart: Option<PathBuf>,
+    /// Counts the processor time of all threads, which other work disturbs less on a software device.
+    #[arg(long)]
+    processor_time: bool,
     /// Compares resident memory instead of times.
     #[arg(long)]
     memory: bool,
@@ -65,6 +68,9 @@ fn main() -> std::io::Result<ExitCode> {
         return Ok(ExitCode::SUCCESS);
     }
     if arguments.worker {
+        if arguments.processor_time {
+            bench::CLOCK.get_or_init(|| rustix::time::ClockId::ProcessCPUTime);
+        }
         let bench = Bench::new(arguments.only, arguments.small);
         builds::run(&bench);
         dispatch::run(&bench);
@@ -79,6 +85,7 @@ fn main() -> std::io::Result<ExitCode> {
             .arg("--worker")
             .args(arguments.only.iter().map(|only| format!("--only={only}")))
             .args(arguments.small.then_some("--small"))
+            .args(arguments.processor_time.then_some("--processor-time"))
             .env("OCL_ICD_VENDORS", std::path::absolute(icd)?)
             .stderr(Stdio::inherit())
             .output()?;
