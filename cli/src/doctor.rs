@@ -40,6 +40,9 @@ pub fn run() -> Result<()> {
         };
         report("Vulkan", finding);
     }
+    if platform.devices.is_empty() {
+        report("Devices", Err(advice_without_devices()));
+    }
     for device in &platform.devices {
         let topic = format!("Device {}", device.index);
         let (name, driver) = (&device.adapter.name, &device.adapter.driver_description);
@@ -48,6 +51,14 @@ pub fn run() -> Result<()> {
     }
     ensure!(problems == 0, "Problems found: {problems}.");
     Ok(())
+}
+
+fn advice_without_devices() -> String {
+    let software = match run::swiftshader_manifest() {
+        Some(_) => "start programs with `clinker run --device swiftshader`",
+        None => "get SwiftShader (on Debian, chromium-common)",
+    };
+    format!("there are none; install the GPU's Vulkan driver, or with no GPU {software}")
 }
 
 /// Looks for the `.icd` file where the loader will.

@@ -59,6 +59,11 @@ pub fn command(program: &OsStr) -> Result<Command> {
     Ok(command)
 }
 
+pub fn swiftshader_manifest() -> Option<&'static Path> {
+    let mut manifests = SWIFTSHADER_MANIFESTS.into_iter().map(Path::new);
+    manifests.find(|manifest| manifest.exists())
+}
+
 fn has_loader() -> bool {
     // SAFETY: the system's ICD loader is trusted.
     let loads = |name| unsafe { libloading::Library::new(name) }.is_ok();
@@ -80,9 +85,8 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     }
     if let Some(device) = &arguments.device {
         command.env("CLINKER_DEVICE", device);
-        let mut manifests = SWIFTSHADER_MANIFESTS.into_iter();
         if device.to_lowercase().contains("swiftshader")
-            && let Some(manifest) = manifests.find(|manifest| Path::new(manifest).exists())
+            && let Some(manifest) = swiftshader_manifest()
         {
             command.env("VK_ADD_DRIVER_FILES", manifest);
         }
