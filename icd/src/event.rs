@@ -48,16 +48,13 @@ impl Events {
         for event in self.wait_list.optional("events").map_err(invalid)? {
             wait_list.push(event.cloned().map_err(invalid)?);
         }
-        let outcome = enqueue(Request {
+        let event = enqueue(Request {
             command_type,
             wait_list: &wait_list,
             wants_event: !self.event.is_null(),
             blocking: self.blocking,
-        });
-        if let Some(event) = outcome.as_ref().err().and_then(|it| it.event.upgrade()) {
-            self.event.set(Handle::of(&*event));
-        }
-        if let Some(event) = outcome? {
+        })?;
+        if let Some(event) = event {
             self.event.set(Handle::publish(event));
         }
         Ok(())

@@ -1,10 +1,6 @@
 //! Errors. Each knows its OpenCL code and says in one sentence what was wrong.
 
-use std::sync::Weak;
-
 use opencl_sys::cl_int;
-
-use crate::Event;
 
 /// A refused call or a failed command.
 #[derive(Clone, Debug, thiserror::Error)]
@@ -14,8 +10,6 @@ pub struct Error {
     pub code: cl_int,
     /// The cause, with the offending values.
     pub message: Box<str>,
-    /// The event of a command that was enqueued, and failed while its call blocked.
-    pub event: Weak<Event>,
 }
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -26,7 +20,6 @@ impl Error {
         Self {
             code,
             message: message.to_string().into(),
-            event: Weak::new(),
         }
     }
 

@@ -9,7 +9,7 @@ use crate::callbacks::Callback;
 use crate::engine::Engine;
 use crate::queue::Dependent;
 use crate::stream::Ticket;
-use crate::{Context, Error, Header, Queue, Result, clock, ensure, error, trace};
+use crate::{Context, Header, Queue, Result, bail, clock, ensure, trace};
 
 /// Takes the status that is reported.
 pub type EventCallback = Box<dyn FnOnce(&Arc<Event>, cl_int) + Send + Sync>;
@@ -131,15 +131,10 @@ impl Event {
             return Ok(());
         };
         let cause = self.queue.as_ref().and_then(|queue| queue.forgive());
-        Err(Self::failure(code, cause))
-    }
-
-    /// The error of a wait for an event whose status is `code`.
-    pub(crate) fn failure(code: cl_int, cause: Option<Error>) -> Error {
         let failed = CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST;
         match cause {
-            Some(cause) => cause.with_code(failed),
-            None => error!(failed, "an event that was waited for has status {code}"),
+            Some(cause) => Err(cause.with_code(failed)),
+            None => bail!(failed, "an event that was waited for has status {code}"),
         }
     }
 

@@ -122,28 +122,9 @@ impl Queue {
             dependent(false).resolve(Phase::Complete);
         }
         if request.blocking {
-            self.block_on(&event, request.wants_event)?;
+            event.wait()?;
         }
         Ok(request.wants_event.then_some(event))
-    }
-
-    /// Waits for a blocking call's command. If an event's failure cancels it, the queue stays
-    /// poisoned: the commands that follow count on this one.
-    fn block_on(&self, event: &Arc<Event>, wants_event: bool) -> Result<()> {
-        let phase = event.wait_for_end();
-        self.context.callbacks.catch_up();
-        let Phase::Failed(code) = phase else {
-            return Ok(());
-        };
-        let cause = self.fault_code().and_then(|_| self.forgive());
-        let mut failure = Event::failure(code, cause);
-        if wants_event {
-            // Few applications release the event of a call that failed, so the queue owns it.
-            failure.event = Arc::downgrade(event);
-            let former = self.state.lock().casualty.replace(event.clone());
-            drop(former);
-        }
-        Err(failure)
     }
 
     /// Takes a command off the list of held ones. The caller changes its event's phase under the

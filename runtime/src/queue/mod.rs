@@ -50,8 +50,6 @@ struct State {
     poisoned: bool,
     /// How many of the oldest held commands may fail without poisoning the queue.
     forgiven: usize,
-    /// The event that the last failed blocking call gave. It is kept until the queue is released.
-    casualty: Option<Arc<Event>>,
 }
 
 /// How a command is enqueued.
@@ -282,9 +280,7 @@ impl Queue {
 
     /// Flushes, and sees to it that the commands end even if nobody ever waits for them.
     pub fn abandon(&self) {
-        let mut state = self.state.lock();
-        let (ticket, _casualty) = (state.ticket, state.casualty.take());
-        drop(state);
+        let ticket = self.state.lock().ticket;
         self.engine.stream.watch(ticket);
     }
 

@@ -56,36 +56,20 @@ fn a_failure_cancels_later_commands_until_it_is_seen() {
         [-7, FAILED, FAILED]
     );
     assert_eq!(buffer.read(), [0]);
-}
 
-#[test]
-fn a_cancelled_blocking_call_stops_its_queue_until_it_is_finished() {
-    let cl = Session::new();
-    let (gate, buffer) = (Event::user(&cl), cl.buffer(&[5]));
-    let (queue, handle) = (cl.queue.get(), buffer.raw.get());
-    gate.set(-7);
-    let (mut value, mut event): (i32, cl_event) = (0, null_mut());
-    let target = &raw mut value;
+    let mut value = 0;
     let read = enqueue!(
-        clEnqueueReadBuffer(queue, handle, CL_TRUE, 0, 4, target),
+        clEnqueueReadBuffer(
+            cl.queue.get(),
+            buffer.raw.get(),
+            CL_TRUE,
+            0,
+            4,
+            &raw mut value
+        ),
         [&gate]
     );
     assert_eq!(read, Err(FAILED));
-    let next = call!(clEnqueueReadBuffer(
-        queue,
-        handle,
-        CL_TRUE,
-        0,
-        4,
-        target,
-        0,
-        NULL,
-        &raw mut event
-    ));
-    assert_eq!((next, value), (FAILED, 0));
-    cl.finish();
-    assert_eq!(buffer.read(), [5]);
-    assert_eq!(std::mem::ManuallyDrop::new(Event(event)).status(), FAILED);
 }
 
 #[test]
