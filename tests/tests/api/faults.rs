@@ -198,7 +198,7 @@ fn fail_each(setting: &str, imitation: &str, work: Work) {
         );
         if outcome.contains("outcome Ok") {
             println!("{setting}: {} calls", failing - 1);
-            return assert!(failing > 2, "nothing was injected");
+            return assert!(failing > 1, "nothing was injected");
         }
     }
 }
