@@ -44,6 +44,8 @@ pub struct Quirks {
     pub drops_added_zero: bool,
     /// An unsigned word of 2³¹ or more is rounded twice on its way to a `float`.
     pub rounds_unsigned_twice: bool,
+    /// Compiling a loop takes time exponential in the branches that follow each other in it.
+    pub searches_every_path: bool,
     /// The optimiser goes wrong on masked truncations, bit counts of bytes, 64-bit products with
     /// 2³¹, and loop variables that alternate between the least and the greatest `int`.
     pub misfolds_integers: bool,
@@ -120,6 +122,7 @@ impl Target {
                 counts_skipped_barriers: true,
                 limits_stack_frame: true,
                 rounds_unsigned_twice: true,
+                searches_every_path: true,
                 ..Quirks::default()
             },
         }

@@ -35,6 +35,11 @@ const FAULTS: &[Fault] = &[
     Fault {
         driver: vk::DriverId::GOOGLE_SWIFTSHADER,
         fixed_in: None,
+        quirk: |quirks| &mut quirks.searches_every_path,
+    },
+    Fault {
+        driver: vk::DriverId::GOOGLE_SWIFTSHADER,
+        fixed_in: None,
         quirk: |quirks| &mut quirks.limits_stack_frame,
     },
     Fault {

@@ -171,3 +171,16 @@ fn thousands_of_words_move_in_wide_vectors() {
     let expected = (0..input.len()).map(|index| input[index ^ 15] ^ (index as u64 / 16));
     assert!(to.read().into_iter().eq(expected));
 }
+
+#[test]
+fn an_inner_loop_with_a_branch_compiles_though_it_asks_to_be_unrolled() {
+    let body = "uint sum = 0, bits = in[id];
+        for (uint trip = 0; trip < 2 + zero; trip++)
+            __attribute__((opencl_unroll_hint)) for (uint i = 0; i < 48; i++)
+                if (bits >> i % 32 & 1) sum += in[trip];
+        out[id] = sum;";
+    check("", body, |input, id| {
+        let taken = input[id].count_ones() + (input[id] & 0xffff).count_ones();
+        input[0].wrapping_add(input[1]).wrapping_mul(taken)
+    });
+}
