@@ -118,7 +118,8 @@ fn memory_stays_flat() {
         }
         resident_pages()
     };
-    let (warm, after) = (run(20), run(cycles));
+    // Pools and spare batches take a while to reach their full size.
+    let (warm, after) = (run(cycles / 5), run(cycles));
     println!("{cycles} cycles: {warm} resident pages before, {after} after");
     assert!(after < warm + 512);
 }
