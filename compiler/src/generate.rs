@@ -97,8 +97,7 @@ impl Program {
             target,
             support,
         };
-        let flattened = self.generator.flattened.get(module, kernel.entry);
-        Ok(clinker_passes::lower(flattened, job)?)
+        Ok(clinker_passes::lower(&self.generator.flattened, job)?)
     }
 
     fn support_function(&self, name: &'static str) -> Arc<Function> {

@@ -377,6 +377,15 @@ impl Op {
         }
     }
 
+    /// Whether several work-items must perform it together.
+    pub fn synchronizes(self) -> bool {
+        use Op::*;
+        matches!(
+            self,
+            Barrier | SubGroupBarrier | SubGroupShuffle | SubGroupBallot
+        )
+    }
+
     /// Whether the results depend on the operands alone, so that an instruction may be moved,
     /// merged with its like, or run where the program would not have run it.
     pub fn is_pure(self) -> bool {

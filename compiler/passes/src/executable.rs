@@ -186,11 +186,7 @@ fn observes_work_groups(op: Op, observers: &EntitySet<FunctionId>) -> bool {
         Op::Query(
             GlobalId | GlobalSize | GlobalOffset | WorkDimensions | PrintfBuffer | OpaqueZero,
         ) => false,
-        Op::Query(_)
-        | Op::Barrier
-        | Op::SubGroupBarrier
-        | Op::SubGroupShuffle
-        | Op::SubGroupBallot => true,
-        _ => op.space() == Some(Space::Local),
+        Op::Query(_) => true,
+        _ => op.synchronizes() || op.space() == Some(Space::Local),
     }
 }

@@ -22,6 +22,7 @@ mod promote;
 mod rewrite;
 mod simplify;
 mod structure;
+mod subroutines;
 mod threading;
 mod variable;
 

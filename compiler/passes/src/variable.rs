@@ -1,6 +1,8 @@
 //! A value in private memory, where it is safe while edges move. Promotion restores SSA form.
 
-use clinker_ir::{Access, Block, Builder, Function, Space, Type, Value};
+use clinker_ir::{Access, Block, Builder, Def, Dominators, Flow, Function, Space, Type, Value};
+use cranelift_entity::SecondaryMap;
+use rustc_hash::FxHashMap;
 
 #[derive(Clone, Copy)]
 pub struct Variable {
@@ -52,4 +54,44 @@ pub fn replace_uses(
         .uses_mut()
         .for_each(|value| *value = replace(&mut builder, *value));
     builder.terminate(terminator);
+}
+
+/// Passes each value through a variable to the uses that it does not dominate. Gives each variable,
+/// with a block that dominates all its accesses.
+pub fn carry_to_uses(function: &mut Function) -> Vec<(Variable, Block)> {
+    let flow = Flow::new(function);
+    let dominators = Dominators::new(&flow);
+    let mut homes = SecondaryMap::new();
+    for &block in &flow.order {
+        let insts = function.blocks[block].insts.iter();
+        insts.for_each(|&inst| homes[inst] = Some(block));
+    }
+    let (mut carried, mut definitions) = (Vec::new(), Vec::new());
+    let mut indices = FxHashMap::default();
+    for &block in &flow.order {
+        let reach = |builder: &mut Builder, value: Value| {
+            let home = match builder.def(value) {
+                Def::Result(inst) => homes[inst],
+                Def::Parameter(block) => Some(block),
+                _ => None,
+            };
+            let Some(home) = home.filter(|&home| !dominators.dominates(home, block)) else {
+                return value;
+            };
+            let index = *indices.entry(value).or_insert_with(|| {
+                let ty = builder.type_of(value);
+                carried.push((Variable::new(builder, ty), home));
+                definitions.push((value, home));
+                carried.len() - 1
+            });
+            let (variable, above) = &mut carried[index];
+            *above = dominators.common(&flow, *above, block);
+            variable.load(builder)
+        };
+        replace_uses(function, block, reach);
+    }
+    for (&(variable, _), (value, home)) in carried.iter().zip(definitions) {
+        variable.store(&mut Builder::at(function, home), value);
+    }
+    carried
 }

@@ -173,13 +173,15 @@ fn thousands_of_words_move_in_wide_vectors() {
 }
 
 #[test]
-fn an_inner_loop_with_a_branch_compiles_though_it_asks_to_be_unrolled() {
-    let body = "uint sum = 0, bits = in[id];
-        for (uint trip = 0; trip < 2 + zero; trip++)
-            __attribute__((opencl_unroll_hint)) for (uint i = 0; i < 48; i++)
-                if (bits >> i % 32 & 1) sum += in[trip];
-        out[id] = sum;";
-    check("", body, |input, id| {
+fn a_loop_with_48_branches_in_a_row_compiles() {
+    let branches = (0..48).map(|i| format!("if (bits >> {} & 1) sum += in[trip];", i % 32));
+    let body = format!(
+        "uint sum = 0, bits = in[id];
+        for (uint trip = 0; trip < 2 + zero; trip++) {{ {} }}
+        out[id] = sum;",
+        String::from_iter(branches)
+    );
+    check("", &body, |input, id| {
         let taken = input[id].count_ones() + (input[id] & 0xffff).count_ones();
         input[0].wrapping_add(input[1]).wrapping_mul(taken)
     });

@@ -5,6 +5,7 @@ mod driver_faults;
 mod integers;
 mod loops;
 mod memory;
+mod subroutines;
 
 use clinker_tests::Session;
 

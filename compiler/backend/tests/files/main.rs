@@ -85,8 +85,7 @@ fn lower(module: &Module, target: &Target) -> Lowered {
         target,
         support: &|name| panic!("file tests have no library for {name}"),
     };
-    clinker_passes::lower(Flattened::new(module).get(module, kernel.entry), job)
-        .expect("the kernel is small")
+    clinker_passes::lower(&Flattened::new(module), job).expect("the kernel is small")
 }
 
 fn validate(words: &[u32]) -> Result<(), Failed> {

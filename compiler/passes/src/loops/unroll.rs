@@ -20,8 +20,6 @@ const SOFTWARE_BUDGETS: [usize; 3] = [1 << 11, 1 << 11, 1 << 10];
 /// The most accesses to shared memory that a kernel grows to on a software device, unless that
 /// promotes an array. lavapipe's compiler takes time in the square of their number.
 const SOFTWARE_ACCESSES: usize = 80;
-/// The most branches that unrolling leaves in an outer loop, where each doubles the driver's time.
-const BRANCHES_IN_A_LOOP: usize = 8;
 
 /// Unrolls loops of which none is inside another. Returns whether there were any.
 pub fn unroll(function: &mut Function, target: &Target, checked: bool) -> bool {
@@ -63,15 +61,7 @@ pub fn unroll(function: &mut Function, target: &Target, checked: bool) -> bool {
         let affordable = access_room.checked_div(accesses).filter(|_| !promotes);
         // The first trip is there already.
         let affordable = affordable.map_or(usize::MAX, |more| more.saturating_add(1));
-        let mut most_trips = affordable.min(budget.min(room) / size);
-        if target.quirks.searches_every_path && !promotes && loops.nest.enclosing[header].is_some()
-        {
-            let forks = |block: &&Block| function.blocks[**block].terminator.edges().len() > 1;
-            // The test of the loop itself folds away.
-            let branches = blocks.iter().filter(forks).count().saturating_sub(1);
-            let bearable = BRANCHES_IN_A_LOOP.checked_div(branches);
-            most_trips = most_trips.min(bearable.unwrap_or(usize::MAX).max(1));
-        }
+        let most_trips = affordable.min(budget.min(room) / size);
         if let Some(trips) = count_trips(function, &loops, header, most_trips) {
             room = room.saturating_sub(trips * size);
             access_room = access_room.saturating_sub(trips * accesses);

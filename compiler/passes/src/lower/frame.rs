@@ -20,6 +20,9 @@ const BUFFER_WORD_BYTES: usize = 80;
 /// What a word of an access to private or local memory takes.
 const OTHER_WORD_BYTES: usize = 20;
 
+/// What a block's parameter takes: a variable and a value, each of four lanes.
+const PARAMETER_BYTES: usize = 32;
+
 /// The sizes of the accesses that take less room as a loop, up to that of a `long16`.
 const NARROWEST_ROLLED: u32 = 32;
 const WIDEST_ROLLED: u32 = 128;
@@ -40,6 +43,8 @@ pub fn fits(function: &Function, target: &Target) -> bool {
             None => 0,
         }
     });
+    let parameters = function.blocks.values().map(|block| block.parameters.len());
+    let sizes = sizes.chain(parameters.map(|count| count * PARAMETER_BYTES));
     !target.quirks.limits_stack_frame || sizes.sum::<usize>() <= FRAME_BYTES
 }
 

@@ -28,7 +28,7 @@ mod wide;
 use clinker_ir::{Function, ImageKind, Kernel, Module, Target};
 
 use crate::structure::Constructs;
-use crate::{ImageFormat, Layout, ProgramData, Variant};
+use crate::{Flattened, ImageFormat, Layout, ProgramData, Variant};
 use parameters::Parameters;
 pub use support::Support;
 
@@ -62,8 +62,42 @@ pub struct Lowered {
 )]
 pub struct TooManyAccesses;
 
-pub fn lower(flattened: &Function, job: Job) -> Result<Lowered, TooManyAccesses> {
-    let attempts = [false, true].into_iter();
-    let mut attempts = attempts.map(|roll_accesses| pipeline::run(flattened, job, roll_accesses));
-    (attempts.find(|lowered| frame::fits(&lowered.function, job.target))).ok_or(TooManyAccesses)
+impl Lowered {
+    /// The number of instructions, counting block parameters too.
+    fn size(&self) -> usize {
+        let blocks = self.function.blocks.values();
+        blocks.map(|it| it.parameters.len() + it.insts.len()).sum()
+    }
+}
+
+/// From this many instructions on, a driver takes so long over a kernel that it gets subroutines.
+const LARGE_ON_GPU: usize = 100_000;
+const LARGE_ON_SOFTWARE: usize = 12_000;
+
+pub fn lower(flattened: &Flattened, job: Job) -> Result<Lowered, TooManyAccesses> {
+    let (module, entry, target) = (job.module, job.kernel.entry, job.target);
+    let attempt = |function: &Function| {
+        let attempts = [false, true].into_iter();
+        let mut attempts =
+            attempts.map(|rolls_accesses| pipeline::run(function, job, rolls_accesses));
+        attempts.find(|lowered| frame::fits(&lowered.function, target))
+    };
+    let large = if target.software {
+        LARGE_ON_SOFTWARE
+    } else {
+        LARGE_ON_GPU
+    };
+    let inlined = match attempt(flattened.get(module, entry)) {
+        Some(lowered) if lowered.size() < large => return Ok(lowered),
+        inlined => inlined,
+    };
+    let shared = flattened.with_subroutines(module, entry);
+    let shared = shared.and_then(|function| attempt(&function));
+    // Constants from the calls may have shrunk the copies to little more than one.
+    let is_smaller = |it: &Lowered| {
+        inlined
+            .as_ref()
+            .is_none_or(|other| 3 * it.size() < 2 * other.size())
+    };
+    shared.filter(is_smaller).or(inlined).ok_or(TooManyAccesses)
 }

@@ -7,6 +7,7 @@
 //! source comes out as it went in. No code is copied, and invocations that part at a branch meet
 //! again ahead of every block that both ways can lead to.
 
+mod bypass;
 mod places;
 mod reducible;
 mod tidy;
@@ -68,6 +69,9 @@ pub fn structure(function: &mut Function, target: &Target) -> Constructs {
         pass.fragments.insert(block, fragment);
     }
     let mut constructs = pass.constructs;
+    if target.quirks.searches_every_path {
+        bypass::add_bypasses(function, &mut constructs);
+    }
     variables::restore_dominance(function);
     promote(function);
     remove_dead_code(function);

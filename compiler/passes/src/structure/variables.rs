@@ -1,13 +1,11 @@
 //! Takes a function out of SSA form as far as moving its edges requires.
 
-use clinker_ir::{
-    Block, Builder, Def, Dominators, Edge, Flow, Function, Terminator, Value, Values,
-};
+use clinker_ir::{Block, Builder, Dominators, Edge, Flow, Function, Terminator, Values};
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 
 use crate::rewrite::prepend;
-use crate::variable::{Variable, replace_uses};
+use crate::variable::{Variable, carry_to_uses};
 
 /// Leaves no block with parameters.
 pub fn demote_parameters(function: &mut Function) {
@@ -69,37 +67,7 @@ pub fn demote_parameters(function: &mut Function) {
 pub fn restore_dominance(function: &mut Function) {
     let flow = Flow::new(function);
     let dominators = Dominators::new(&flow);
-    let mut homes = SecondaryMap::new();
-    for &block in &flow.order {
-        function.blocks[block]
-            .insts
-            .iter()
-            .for_each(|&inst| homes[inst] = Some(block));
-    }
-    // For each value that needs one: its variable, its block, and a dominator of all concerned.
-    let mut carried: Vec<(Value, Variable, Block, Block)> = Vec::new();
-    let mut indices = FxHashMap::default();
-    for &block in &flow.order {
-        let reach = |builder: &mut Builder, value: Value| {
-            let Def::Result(inst) = builder.def(value) else {
-                return value;
-            };
-            let Some(home) = homes[inst].filter(|&home| !dominators.dominates(home, block)) else {
-                return value;
-            };
-            let index = *indices.entry(value).or_insert_with(|| {
-                let ty = builder.type_of(value);
-                carried.push((value, Variable::new(builder, ty), home, home));
-                carried.len() - 1
-            });
-            let (_, variable, _, above) = &mut carried[index];
-            *above = dominators.common(&flow, *above, block);
-            variable.load(builder)
-        };
-        replace_uses(function, block, reach);
-    }
-    for (value, variable, home, above) in carried {
-        variable.store(&mut Builder::at(function, home), value);
+    for (variable, above) in carry_to_uses(function) {
         // A loop's header runs again between the definition and the use.
         let mut before = Some(above);
         while let Some(block) = before.filter(|&block| flow.is_loop_header(block)) {
