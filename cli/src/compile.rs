@@ -167,13 +167,11 @@ fn print_kernels(
     }
     let given_size = [0, 1, 2].map(|axis| arguments.local_size.get(axis).copied().unwrap_or(1));
     for (index, kernel) in kernels {
+        let local_size = kernel.required_work_group_size.unwrap_or(given_size);
+        let known = kernel.parameters.iter().map(typical_argument).collect();
         let variant = Variant {
-            local_size: kernel.required_work_group_size.unwrap_or(given_size),
-            simple_range: true,
-            guarded: false,
-            many_groups: false,
             checked: arguments.check,
-            arguments: kernel.parameters.iter().map(typical_argument).collect(),
+            ..Variant::new(local_size, known)
         };
         if emit == Emit::Lowered {
             write!(output, "{}", program.lowered_text(index, &variant)?)?;

@@ -64,6 +64,8 @@ pub struct Footprint {
     pub instructions: u64,
     /// The kernel can tell how its work-items are grouped, so [`crate::Variant::guarded`] is unfit.
     pub observes_work_groups: bool,
+    /// Work-items act together, so [`crate::Variant::narrower_groups`] is unfit.
+    pub synchronizes: bool,
 }
 
 /// Checks that all that the kernels use is defined, not recursive and not too large to inline.
@@ -88,7 +90,7 @@ pub fn check_executable(module: &Module) -> Result<Vec<Footprint>, LinkError> {
     let mut sizes = SecondaryMap::<FunctionId, u64>::new();
     let mut private = SecondaryMap::<FunctionId, u64>::new();
     let mut locals = SecondaryMap::<FunctionId, Vec<GlobalId>>::new();
-    let mut observers = EntitySet::new();
+    let (mut observers, mut synchronizers) = (EntitySet::new(), EntitySet::new());
     let mut footprints = Vec::new();
     for kernel in &module.kernels {
         for id in callees_first(module, kernel.entry, &mut done)? {
@@ -105,6 +107,9 @@ pub fn check_executable(module: &Module) -> Result<Vec<Footprint>, LinkError> {
                 size = size.saturating_add(1);
                 if observes_work_groups(inst.op, &observers) {
                     observers.insert(id);
+                }
+                if synchronizes(inst.op, &synchronizers) {
+                    synchronizers.insert(id);
                 }
                 if let Op::Call(callee) = inst.op {
                     size = size.saturating_add(sizes[callee]);
@@ -142,6 +147,7 @@ pub fn check_executable(module: &Module) -> Result<Vec<Footprint>, LinkError> {
             instructions: sizes[kernel.entry],
             observes_work_groups: observers.contains(kernel.entry)
                 || !locals[kernel.entry].is_empty(),
+            synchronizes: synchronizers.contains(kernel.entry),
         });
     }
     Ok(footprints)
@@ -177,6 +183,11 @@ fn may_spin(function: &Function) -> bool {
         }
     }
     (loops.values()).any(|&(size, watches)| watches && size <= LONGEST_SPIN)
+}
+
+/// `synchronizers` are the functions that do.
+pub(crate) fn synchronizes(op: Op, synchronizers: &EntitySet<FunctionId>) -> bool {
+    op.synchronizes() || matches!(op, Op::Call(callee) if synchronizers.contains(callee))
 }
 
 fn observes_work_groups(op: Op, observers: &EntitySet<FunctionId>) -> bool {

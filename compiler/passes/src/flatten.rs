@@ -8,7 +8,7 @@ use std::sync::OnceLock;
 use clinker_ir::{Block, Flow, Function, FunctionId, Module, Op};
 use cranelift_entity::{EntityRef, EntitySet, PrimaryMap, SecondaryMap};
 
-use crate::executable::callees_first;
+use crate::executable::{callees_first, synchronizes};
 use crate::inline::inline;
 use crate::optimize::{compact, optimize};
 use crate::rewrite::rewrite_block;
@@ -59,7 +59,7 @@ impl Flattened {
     pub fn with_subroutines(&self, module: &Module, root: FunctionId) -> Option<Function> {
         let mut pending = self.choose_subroutines(module, root);
         pending.first()?;
-        let synchronizing = functions_with(module, root, Op::synchronizes);
+        let synchronizers = functions_with(module, root, Op::synchronizes);
         let mut function = module.functions[root].clone();
         loop {
             let is_pending = |op| matches!(op, Op::Call(callee) if pending.contains(&callee));
@@ -72,10 +72,7 @@ impl Flattened {
             let Some(callee) = pending.pop() else {
                 return Some(compact(&function));
             };
-            let synchronizes = |op: Op| match op {
-                Op::Call(callee) => synchronizing.contains(callee),
-                op => op.synchronizes(),
-            };
+            let synchronizes = |op| synchronizes(op, &synchronizers);
             if is_worth_merging(&function, callee, self.get(module, callee)) {
                 merge_calls(
                     &mut function,

@@ -39,6 +39,9 @@ pub struct Variant {
     /// The groups reach past the global size, and the work-items out there return at once. The
     /// launch counts as uniform.
     pub guarded: bool,
+    /// The range is simple and has one row, whose groups may be narrower than `local_size`. The
+    /// work-items past [`Source::EnqueuedLocalSize`] return at once.
+    pub narrower_groups: bool,
     /// The range is simple, and has several times the work-items that the device runs at once.
     pub many_groups: bool,
     /// Bad accesses are skipped, and reported in [`Source::FaultReport`]. The sizes of local
@@ -46,6 +49,21 @@ pub struct Variant {
     pub checked: bool,
     /// One for each parameter.
     pub arguments: Vec<Known>,
+}
+
+impl Variant {
+    /// The variant for a simple range of any size, without checks.
+    pub fn new(local_size: [u32; 3], arguments: Vec<Known>) -> Self {
+        Self {
+            local_size,
+            simple_range: true,
+            guarded: false,
+            narrower_groups: false,
+            many_groups: false,
+            checked: false,
+            arguments,
+        }
+    }
 }
 
 /// What the runtime puts in a field. Numbers are little-endian.

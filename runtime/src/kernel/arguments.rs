@@ -52,12 +52,8 @@ impl Arguments {
             plan: None,
             has_many_groups: false,
             variant: Variant {
-                local_size: [1; 3],
-                simple_range: true,
-                guarded: false,
-                many_groups: false,
                 checked: SETTINGS.checks_accesses(),
-                arguments: vec![Known::Nothing; count],
+                ..Variant::new([1; 3], vec![Known::Nothing; count])
             },
         }
     }

@@ -23,9 +23,6 @@ use crate::{Command, Memory, Queue, Result, ensure};
 /// A launch of this many work-items is likely to outlast a submission.
 const HEAVY_WORK_ITEMS: u64 = 1 << 16;
 
-/// Twice the work-items that a compute unit of a large GPU runs at once.
-const MANY_WORK_ITEMS: u64 = 4096;
-
 /// The scratch memory that one dispatch may take.
 const SCRATCH_BYTES: u64 = 256 << 20;
 const SCRATCH_ALIGNMENT: u64 = 256;
@@ -114,12 +111,12 @@ impl Launch {
     ) -> Result<Option<u64>> {
         arguments.variant.guarded = plan.guarded;
         arguments.variant.simple_range = plan.simple;
-        let many = MANY_WORK_ITEMS * u64::from(entry.device().limits.compute_units);
-        arguments.has_many_groups = plan.simple && plan.range.work_items() >= many;
+        arguments.variant.narrower_groups = plan.shared_width.is_some();
+        arguments.has_many_groups = plan.simple && plan.range.has_many_groups(entry);
         let (mut item_scratch, mut groups) = (0, 0);
         self.dispatches.clear();
         for segments in &plan.dispatches {
-            arguments.variant.local_size = segments.map(|it| it.local_size);
+            arguments.variant.local_size = plan.vulkan_size(segments.map(|it| it.local_size));
             let dispatch = Dispatch {
                 code: entry.code(arguments, self.weight)?,
                 groups: segments.map(|it| it.groups),
@@ -132,7 +129,7 @@ impl Launch {
         if item_scratch == 0 {
             return Ok(None);
         }
-        let group_scratch = item_scratch.saturating_mul(volume(plan.local));
+        let group_scratch = item_scratch.saturating_mul(volume(plan.vulkan_size(plan.local)));
         ensure!(
             group_scratch <= entry.device().limits.allocation,
             CL_OUT_OF_RESOURCES,

@@ -68,12 +68,8 @@ impl Entry {
             && range::check_local_size(local_size.map(|size| size as usize), self.device()).is_ok()
         {
             self.prepare(Variant {
-                local_size,
-                simple_range: true,
-                guarded: false,
-                many_groups: false,
                 checked: SETTINGS.checks_accesses(),
-                arguments,
+                ..Variant::new(local_size, arguments)
             });
         } else if self.executable.variants.len() > 1 && *PROCESSORS > 2 {
             // A lone kernel is about to be launched, and few processors have none to spare.

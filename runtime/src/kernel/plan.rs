@@ -33,6 +33,8 @@ pub(super) struct Plan {
     pub guarded: bool,
     /// The code may assume a single plain dispatch.
     pub simple: bool,
+    /// The width of Vulkan's groups, if they may have more work-items than the launch's.
+    pub shared_width: Option<u32>,
     /// The segments of each dispatch. An empty range has none.
     pub dispatches: SmallVec<[[Segment; 3]; 1]>,
 }
@@ -66,16 +68,23 @@ impl Plan {
             }
         }
         let is_whole = |only: &[Segment; 3]| only.map(|it| it.local_size) == local;
+        let simple = matches!(&dispatches[..], [only] if is_whole(only))
+            && range.offset == [0; 3]
+            && global.iter().all(|&size| size < 1 << 31);
         Ok(Self {
             range: *range,
             device: entry.device().index,
             local,
             guarded: padded.is_some(),
-            simple: matches!(&dispatches[..], [only] if is_whole(only))
-                && range.offset == [0; 3]
-                && global.iter().all(|&size| size < 1 << 31),
+            simple,
+            shared_width: (range.shared_width(entry, local)).filter(|_| simple && padded.is_none()),
             dispatches,
         })
+    }
+
+    /// The size of the Vulkan work-groups that run groups of a size.
+    pub fn vulkan_size(&self, size: [u32; 3]) -> [u32; 3] {
+        self.shared_width.map_or(size, |width| [width, 1, 1])
     }
 
     pub fn is_for(&self, range: &NdRange, entry: &Entry) -> bool {

@@ -24,11 +24,17 @@ const LARGE_KERNEL: u64 = 5000;
 /// The work-group size that such a kernel gets on a GPU, whatever its registers.
 const LARGE_KERNEL_GROUP: u32 = 128;
 
+/// From this many on, one that can tell how it is grouped has one piece of code for all narrow groups.
+const VERY_LARGE_KERNEL: u64 = 20_000;
+
 /// With more private memory than this, a larger group might not fit.
 const MODEST_PRIVATE_BYTES: u64 = 16 << 10;
 
 /// More groups than a compute unit of a GPU runs at once.
 const RESIDENT_GROUPS: u64 = 64;
+
+/// Twice the work-items that a compute unit of a large GPU runs at once.
+const MANY_WORK_ITEMS: u64 = 4096;
 
 /// An index space. Axes past its dimensions have size 1 and offset 0.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -193,6 +199,28 @@ impl NdRange {
         let is_whole = self.is_divided_by(local.map(|size| size as usize));
         let pads = !is_whole && !entry.footprint().observes_work_groups;
         Ok((local, self.padded(local).filter(|_| pads)))
+    }
+
+    /// The width of the Vulkan work-groups that a simple range runs in, if they have lanes to spare
+    /// so that their code serves for other local sizes too.
+    pub(super) fn shared_width(&self, entry: &Entry, local: [u32; 3]) -> Option<u32> {
+        let width = match entry.executable.engine.target.software {
+            true => SMALL_LAUNCH_ROW,
+            false => 2 * SMALL_GROUP as u32,
+        };
+        let (footprint, items) = (entry.footprint(), self.work_items());
+        let suits = footprint.instructions >= VERY_LARGE_KERNEL
+            && !footprint.synchronizes
+            && footprint.private_bytes <= MODEST_PRIVATE_BYTES
+            && items == self.global[0] as u64
+            && (local[0] == width || local[0] < width && !self.has_many_groups(entry))
+            && entry.signature().required_work_group_size.is_none();
+        suits.then_some(width)
+    }
+
+    /// Whether the range has several times the work-items that the device runs at once.
+    pub(super) fn has_many_groups(&self, entry: &Entry) -> bool {
+        self.work_items() >= MANY_WORK_ITEMS * u64::from(entry.device().limits.compute_units)
     }
 
     fn padded(&self, local: [u32; 3]) -> Option<[usize; 3]> {

@@ -192,6 +192,29 @@ fn tiny_groups_are_kept_for_a_kernel_that_can_tell() {
 }
 
 #[test]
+fn a_very_large_kernel_can_tell_each_of_its_narrow_groups() {
+    let source = "
+        #define TEN(x) x x x x x x x x x x
+        uint stay(uint x) { TEN(TEN(x ^= 0;)) return x; }
+        kernel void tell(global uint4 *out) {
+            local uint own[64];
+            uint lane = get_local_id(0);
+            TEN(TEN(lane = stay(lane);))
+            own[lane] = get_group_id(0);
+            out[get_global_id(0)] += (uint4)(lane, get_local_size(0), own[lane], get_num_groups(0));
+        }";
+    let cl = Session::new();
+    let program = cl.build(source);
+    for size in [1, 3, 16, 48, 64] {
+        let out = cl.zeroed::<[u32; 4]>(192);
+        let kernel = program.kernel("tell").arg(&out);
+        kernel.local_size([size as usize]).run([192]);
+        let expected = (0..192).map(|id| [id % size, size, id / size, 192 / size]);
+        assert_eq!(out.read(), Vec::from_iter(expected));
+    }
+}
+
+#[test]
 fn a_hot_light_kernel_visits_each_work_item_once() {
     if in_child(&[("CLINKER_SPECIALIZE_AFTER", "1")]).is_some() {
         return;

@@ -69,14 +69,7 @@ fn lower(module: &Module, target: &Target) -> Lowered {
         ParameterKind::Buffer(_) if parameter.qualifiers.is_restrict => Known::OwnBuffer,
         _ => Known::Nothing,
     };
-    let variant = Variant {
-        local_size: [64, 1, 1],
-        simple_range: true,
-        guarded: false,
-        many_groups: false,
-        checked: false,
-        arguments: kernel.parameters.iter().map(known).collect(),
-    };
+    let variant = Variant::new([64, 1, 1], kernel.parameters.iter().map(known).collect());
     let job = Job {
         module,
         data: &ProgramData::new(module),

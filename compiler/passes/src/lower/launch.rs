@@ -27,7 +27,10 @@ pub fn specialize(function: &mut Function, job: Job, parameters: &mut Parameters
         size
     };
     if job.variant.guarded {
-        guard(function, size);
+        guard(function, |builder| is_in_range(builder, size));
+    }
+    if job.variant.narrower_groups {
+        guard(function, is_in_group);
     }
     lower_queries(function, job, parameters, vulkan_size);
     vulkan_size
@@ -48,12 +51,24 @@ pub fn lower_queries(
     rewrite(function, |builder, _, inst| launch.lower(builder, inst));
 }
 
-/// Makes the work-items past the global size return before anything else.
-fn guard(function: &mut Function, local_size: [u32; 3]) {
+/// Makes the work-items that fail a test return before anything else.
+fn guard(function: &mut Function, test: impl FnOnce(&mut Builder) -> Value) {
     let entry = std::mem::take(&mut function.blocks[Function::ENTRY]);
     let (body, exit) = (function.blocks.push(entry), function.add_block());
     function.blocks[exit].terminator = Terminator::Return(Values::new());
     let mut builder = Builder::at(function, Function::ENTRY);
+    let passes = test(&mut builder);
+    builder.branch(passes, body, exit);
+}
+
+fn is_in_group(builder: &mut Builder) -> Value {
+    let axis = builder.constant(Type::I32, 0);
+    let queries = [Query::LocalId, Query::LocalSize];
+    let operands = queries.map(|query| builder.op(Op::Query(query), &[axis]));
+    builder.op(Op::ULt, &operands)
+}
+
+fn is_in_range(builder: &mut Builder, local_size: [u32; 3]) -> Value {
     let mut inside = builder.constant(Type::Bool, 1);
     for (axis, _) in (0..).zip(local_size).filter(|&(_, size)| size > 1) {
         let axis = builder.constant(Type::I32, axis);
@@ -63,7 +78,7 @@ fn guard(function: &mut Function, local_size: [u32; 3]) {
         let fits = builder.op(Op::ULt, &[position, size]);
         inside = builder.op(Op::And, &[inside, fits]);
     }
-    builder.branch(inside, body, exit);
+    inside
 }
 
 struct Launch<'a, 'b> {
@@ -141,7 +156,11 @@ impl Launch<'_, '_> {
 
     fn along(&mut self, builder: &mut Builder, query: Query, axis: u8) -> Value {
         let variant = self.job.variant;
-        let size = builder.constant(Type::I32, variant.local_size[usize::from(axis)].into());
+        let size = if variant.narrower_groups && axis == 0 {
+            (self.parameters).read(builder, Source::EnqueuedLocalSize(axis), Type::I32)
+        } else {
+            builder.constant(Type::I32, variant.local_size[usize::from(axis)].into())
+        };
         let mut hidden = |source, ty| self.parameters.read(builder, source, ty);
         let value = match (query, variant.simple_range) {
             (Query::LocalId, _) => self.local_id(builder, axis),
