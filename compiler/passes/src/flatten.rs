@@ -7,19 +7,22 @@ use std::sync::OnceLock;
 
 use clinker_ir::{Block, Flow, Function, FunctionId, Module, Op};
 use cranelift_entity::{EntityRef, EntitySet, PrimaryMap, SecondaryMap};
+use rustc_hash::FxHashMap;
 
+use crate::dead_code::remove_dead_code;
 use crate::executable::{callees_first, synchronizes};
 use crate::inline::inline;
 use crate::optimize::{compact, optimize};
 use crate::rewrite::rewrite_block;
+use crate::simplify::simplify;
 use crate::subroutines::merge_calls;
 
 /// The fewest instructions of a subroutine, and the fewest that it must save.
 const SMALLEST_SUBROUTINE: usize = 200;
 const LEAST_SAVING: usize = 1500;
 
-/// Each costs a pass over the whole kernel.
-const MOST_SUBROUTINES: usize = 24;
+/// Each may put the others on another loop, round which their variables are carried.
+const MOST_SUBROUTINES: usize = 8;
 
 /// The flattened functions of one module, each made when it is first needed.
 pub struct Flattened {
@@ -60,16 +63,28 @@ impl Flattened {
         let mut pending = self.choose_subroutines(module, root);
         pending.first()?;
         let synchronizers = functions_with(module, root, Op::synchronizes);
-        let mut function = module.functions[root].clone();
+        let is_among = |op, all: &[_]| matches!(op, Op::Call(callee) if all.contains(&callee));
+        let mut tidied = functions_with(module, root, |op| is_among(op, &pending));
+        tidied.extend(pending.iter().copied());
+        let tidy = |id| {
+            let mut function = module.functions[id].clone();
+            optimize(&mut function, &module.globals);
+            (id, function)
+        };
+        let tidied: FxHashMap<_, _> = tidied.iter().map(tidy).collect();
+        let mut function = tidied[&root].clone();
+        // Nothing is promoted meanwhile: each merge would carry every version of a variable apart.
         loop {
-            let is_pending = |op| matches!(op, Op::Call(callee) if pending.contains(&callee));
-            let callers = functions_with(module, root, is_pending);
-            expand(&mut function, module, |callee| match callee {
+            let callers = functions_with(module, root, |op| is_among(op, &pending));
+            expand(&mut function, |callee| match callee {
                 _ if pending.contains(&callee) => Inlining::Deferred,
-                _ if callers.contains(callee) => Inlining::Stepwise(&module.functions[callee]),
+                _ if callers.contains(callee) => Inlining::Stepwise(&tidied[&callee]),
                 _ => self.inlining(module, callee),
             });
+            simplify(&mut function, &module.globals);
+            remove_dead_code(&mut function);
             let Some(callee) = pending.pop() else {
+                optimize(&mut function, &module.globals);
                 return Some(compact(&function));
             };
             let synchronizes = |op| synchronizes(op, &synchronizers);
@@ -117,19 +132,13 @@ impl Flattened {
 
     fn flatten(&self, module: &Module, id: FunctionId) -> Function {
         let mut function = module.functions[id].clone();
-        expand(&mut function, module, |callee| {
-            self.inlining(module, callee)
-        });
+        expand(&mut function, |callee| self.inlining(module, callee));
+        optimize(&mut function, &module.globals);
         compact(&function)
     }
 }
 
-/// Inlines calls, and optimises.
-fn expand<'a>(
-    function: &mut Function,
-    module: &Module,
-    inlining: impl Fn(FunctionId) -> Inlining<'a>,
-) {
+fn expand<'a>(function: &mut Function, inlining: impl Fn(FunctionId) -> Inlining<'a>) {
     let mut work = Flow::new(function).order;
     while let Some(block) = work.pop() {
         rewrite_block(function, block, |builder, _, inst| {
@@ -154,7 +163,6 @@ fn expand<'a>(
         });
     }
     function.resolve_aliases();
-    optimize(function, &module.globals);
 }
 
 /// The instructions that go if a function has one copy and not several.
