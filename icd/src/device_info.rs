@@ -118,16 +118,18 @@ const SIZES: &[(cl_device_info, usize)] = &[
     (CL_DEVICE_GLOBAL_VARIABLE_PREFERRED_TOTAL_SIZE, 16 << 20),
 ];
 
+/// Applications choose their tuning by these names, and some their assembly or private queries. So a
+/// name is the one that the vendor's own driver gives only where that has been tried.
 const VENDORS: &[(u32, &str)] = &[
-    (0x1002, "AMD"),
-    (0x1010, "Imagination"),
-    (0x106b, "Apple"),
-    (0x10de, "NVIDIA"),
-    (0x13b5, "Arm"),
-    (0x14e4, "Broadcom"),
-    (0x1ae0, "Google"),
-    (0x5143, "Qualcomm"),
-    (0x8086, "Intel"),
+    (0x1002, "AMD (Clinker)"),
+    (0x1010, "Imagination (Clinker)"),
+    (0x106b, "Apple (Clinker)"),
+    (0x10de, "NVIDIA Corporation"),
+    (0x13b5, "Arm (Clinker)"),
+    (0x14e4, "Broadcom (Clinker)"),
+    (0x1ae0, "Google (Clinker)"),
+    (0x5143, "Qualcomm (Clinker)"),
+    (0x8086, "Intel (Clinker)"),
 ];
 
 /// The language versions. 2.0 is accepted too, but would promise pipes and device-side enqueue.
@@ -263,11 +265,9 @@ fn describe(device: &Device, query: cl_device_info, answer: Answer) -> Result<()
     let adapter = &device.adapter;
     match query {
         CL_DEVICE_NAME => answer.text(&adapter.name),
-        // A vendor's bare name makes applications use that vendor's assembly and private queries.
-        CL_DEVICE_VENDOR => match look_up(VENDORS, adapter.properties.vendor_id) {
-            Some(vendor) => answer.text(format!("{vendor} (Clinker)")),
-            None => answer.text("Clinker"),
-        },
+        CL_DEVICE_VENDOR => {
+            answer.text(look_up(VENDORS, adapter.properties.vendor_id).unwrap_or("Clinker"))
+        }
         CL_DRIVER_VERSION => answer.text(RELEASE),
         CL_DEVICE_VERSION => answer.text(platform::version_text()),
         CL_DEVICE_PROFILE => answer.text(platform::profile_text(device.limits.are_full_profile())),

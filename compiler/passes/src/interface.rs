@@ -44,6 +44,8 @@ pub struct Variant {
     pub narrower_groups: bool,
     /// The range is simple, and has several times the work-items that the device runs at once.
     pub many_groups: bool,
+    /// The global size of a simple range, along the axes where it is known.
+    pub global_size: [Option<u32>; 3],
     /// Bad accesses are skipped, and reported in [`Source::FaultReport`]. The sizes of local
     /// arguments must be exact, and a [`Known::OwnBuffer`] must point to its buffer's start.
     pub checked: bool,
@@ -60,6 +62,7 @@ impl Variant {
             guarded: false,
             narrower_groups: false,
             many_groups: false,
+            global_size: [None; 3],
             checked: false,
             arguments,
         }

@@ -41,8 +41,6 @@ pub struct Arguments {
     /// What the code must be specialised on. It is kept up to date, so that a launch builds none.
     pub(super) variant: Variant,
     pub(super) plan: Option<Plan>,
-    /// Whether the latest launch would suit [`Variant::many_groups`], which none needs.
-    pub(super) has_many_groups: bool,
 }
 
 impl Arguments {
@@ -50,7 +48,6 @@ impl Arguments {
         Self {
             slots: vec![Slot::Unset; count],
             plan: None,
-            has_many_groups: false,
             variant: Variant {
                 checked: SETTINGS.checks_accesses(),
                 ..Variant::new([1; 3], vec![Known::Nothing; count])

@@ -112,13 +112,12 @@ impl Launch {
         arguments.variant.guarded = plan.guarded;
         arguments.variant.simple_range = plan.simple;
         arguments.variant.narrower_groups = plan.shared_width.is_some();
-        arguments.has_many_groups = plan.simple && plan.range.has_many_groups(entry);
         let (mut item_scratch, mut groups) = (0, 0);
         self.dispatches.clear();
         for segments in &plan.dispatches {
             arguments.variant.local_size = plan.vulkan_size(segments.map(|it| it.local_size));
             let dispatch = Dispatch {
-                code: entry.code(arguments, self.weight)?,
+                code: entry.code(arguments, plan, self.weight)?,
                 groups: segments.map(|it| it.groups),
                 parameters: Parameters::new(),
             };

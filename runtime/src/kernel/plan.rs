@@ -13,6 +13,9 @@ pub(super) const MOST_GROUPS: u64 = 1 << 31;
 /// A launch that needs more dispatches than this would run for days.
 const MOST_DISPATCHES: u128 = 1 << 20;
 
+/// Twice the work-items that a compute unit of a large GPU runs at once.
+const MANY_WORK_ITEMS: u64 = 4096;
+
 /// A run of work-groups of one size along one axis.
 #[derive(Clone, Copy)]
 pub(super) struct Segment {
@@ -33,6 +36,8 @@ pub(super) struct Plan {
     pub guarded: bool,
     /// The code may assume a single plain dispatch.
     pub simple: bool,
+    /// The range would suit [`clinker_compiler::Variant::many_groups`], which none needs.
+    pub has_many_groups: bool,
     /// The width of Vulkan's groups, if they may have more work-items than the launch's.
     pub shared_width: Option<u32>,
     /// The segments of each dispatch. An empty range has none.
@@ -71,12 +76,14 @@ impl Plan {
         let simple = matches!(&dispatches[..], [only] if is_whole(only))
             && range.offset == [0; 3]
             && global.iter().all(|&size| size < 1 << 31);
+        let many = MANY_WORK_ITEMS * u64::from(entry.device().limits.compute_units);
         Ok(Self {
             range: *range,
             device: entry.device().index,
             local,
             guarded: padded.is_some(),
             simple,
+            has_many_groups: simple && range.work_items() >= many,
             shared_width: (range.shared_width(entry, local)).filter(|_| simple && padded.is_none()),
             dispatches,
         })

@@ -33,9 +33,6 @@ const MODEST_PRIVATE_BYTES: u64 = 16 << 10;
 /// More groups than a compute unit of a GPU runs at once.
 const RESIDENT_GROUPS: u64 = 64;
 
-/// Twice the work-items that a compute unit of a large GPU runs at once.
-const MANY_WORK_ITEMS: u64 = 4096;
-
 /// An index space. Axes past its dimensions have size 1 and offset 0.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct NdRange {
@@ -213,14 +210,9 @@ impl NdRange {
             && !footprint.synchronizes
             && footprint.private_bytes <= MODEST_PRIVATE_BYTES
             && items == self.global[0] as u64
-            && (local[0] == width || local[0] < width && !self.has_many_groups(entry))
+            && local[0] <= width
             && entry.signature().required_work_group_size.is_none();
         suits.then_some(width)
-    }
-
-    /// Whether the range has several times the work-items that the device runs at once.
-    pub(super) fn has_many_groups(&self, entry: &Entry) -> bool {
-        self.work_items() >= MANY_WORK_ITEMS * u64::from(entry.device().limits.compute_units)
     }
 
     fn padded(&self, local: [u32; 3]) -> Option<[usize; 3]> {

@@ -1,15 +1,16 @@
 //! The code of one kernel on one device, for each variant that has been launched.
 //!
 //! A launch waits for the variant that it needs. When a kernel keeps being launched with the same
-//! integers, or on large ranges, code that counts on that is made in the background, and is used from
+//! integers and sizes, or on large ranges, code that counts on that is made in the background, and is used from
 //! when it is ready. Its results are the same, bit for bit.
 
 use std::sync::{Arc, OnceLock};
 
-use clinker_compiler::{Known, ParameterKind, Variant};
+use clinker_compiler::{Known, Layout, ParameterKind, Source, Variant};
 use parking_lot::Mutex;
 
 use super::code::Code;
+use super::plan::Plan;
 use super::{Arguments, Entry};
 use crate::settings::SETTINGS;
 use crate::stream::Weight;
@@ -53,15 +54,59 @@ struct Launched {
 /// What code can be specialised on without having to be.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Subject {
-    Integer { argument: usize },
+    Integer {
+        argument: usize,
+    },
+    GlobalSize {
+        axis: u8,
+    },
+    /// The width of groups that run in wider ones.
+    GroupWidth,
     ManyGroups,
 }
 
+/// What decides the subjects' values.
+#[derive(Clone, Copy)]
+struct Occasion<'a> {
+    arguments: &'a Arguments,
+    plan: &'a Plan,
+}
+
 impl Subject {
-    fn value(self, arguments: &Arguments) -> u64 {
+    fn value(self, Occasion { arguments, plan }: Occasion<'_>) -> u64 {
         match self {
             Self::Integer { argument } => arguments.integer(argument),
-            Self::ManyGroups => arguments.has_many_groups.into(),
+            Self::GlobalSize { axis } => plan.range.global[usize::from(axis)] as u64,
+            Self::GroupWidth => plan.local[0].into(),
+            Self::ManyGroups => plan.has_many_groups.into(),
+        }
+    }
+
+    /// Whether knowing a value would change a variant's code.
+    fn matters(self, value: u64, variant: &Variant, layout: Option<&Layout>) -> bool {
+        match self {
+            Self::Integer { .. } => true,
+            Self::GlobalSize { axis } => {
+                let mut fields = layout.iter().flat_map(|layout| &layout.fields);
+                variant.simple_range
+                    && !variant.guarded
+                    && fields.any(|field| field.source == Source::GlobalSize(axis))
+            }
+            Self::GroupWidth => variant.narrower_groups && value < variant.local_size[0].into(),
+            Self::ManyGroups => value != 0,
+        }
+    }
+
+    fn fix(self, value: u64, variant: &mut Variant) {
+        match self {
+            Self::Integer { argument } => variant.arguments[argument] = Known::Value(value),
+            Self::GlobalSize { axis } => {
+                variant.global_size[usize::from(axis)] = Some(value as u32)
+            }
+            Self::GroupWidth => {
+                (variant.local_size[0], variant.narrower_groups) = (value as u32, false)
+            }
+            Self::ManyGroups => variant.many_groups = true,
         }
     }
 }
@@ -115,7 +160,8 @@ impl Launched {
                 && INTEGER_TYPES.contains(&parameter.type_name.as_str())
         });
         let integers = integers.map(|(argument, _)| Subject::Integer { argument });
-        let subjects = integers.chain([Subject::ManyGroups]);
+        let subjects = (integers.chain([0, 1, 2].map(|axis| Subject::GlobalSize { axis })))
+            .chain([Subject::GroupWidth, Subject::ManyGroups]);
         let streaks = subjects.filter(|_| needed > 0).map(|subject| Streak {
             subject,
             value: 0,
@@ -135,8 +181,8 @@ impl Launched {
     }
 
     /// The newest finished specialisation that suits the arguments.
-    fn specialized(&self, arguments: &Arguments) -> Option<&Arc<Code>> {
-        let holds = |&(subject, value): &(Subject, u64)| subject.value(arguments) == value;
+    fn specialized(&self, occasion: Occasion<'_>) -> Option<&Arc<Code>> {
+        let holds = |&(subject, value): &(Subject, u64)| subject.value(occasion) == value;
         let suitable = self
             .specializations
             .iter()
@@ -145,30 +191,35 @@ impl Launched {
     }
 
     /// Counts a heavy launch, and starts a specialisation if the stable arguments have changed.
-    fn observe(&mut self, entry: &Entry, arguments: &Arguments) {
+    fn observe(&mut self, entry: &Entry, occasion: Occasion<'_>) {
         let mut changed = false;
         for streak in &mut self.streaks {
-            changed |= streak.extend(streak.subject.value(arguments));
+            changed |= streak.extend(streak.subject.value(occasion));
         }
         if !changed || self.specializations.len() >= MOST_SPECIALIZATIONS {
             return;
         }
+        let general = self.general();
+        let matters = |&(subject, value): &(Subject, u64)| {
+            subject.matters(value, &self.variant, general.map(|code| &code.layout))
+        };
         let stable = self.streaks.iter().filter(|streak| streak.is_stable());
-        let mut constants: Vec<_> = stable.map(|it| (it.subject, it.value)).collect();
-        // Constants may make a kernel light, by ending its loops.
-        let is_heavy = |code: &Arc<Code>| !code.layout.is_light;
-        let gains_nothing = constants.len() == 1 && self.general().is_some_and(is_heavy);
-        constants.pop_if(|it| it.0 == Subject::ManyGroups && (it.1 == 0 || gains_nothing));
+        let constants: Vec<_> = stable
+            .map(|it| (it.subject, it.value))
+            .filter(matters)
+            .collect();
+        // Other constants may make a kernel light, by ending its loops.
+        if constants == [(Subject::ManyGroups, 1)] && general.is_some_and(|it| !it.layout.is_light)
+        {
+            return;
+        }
         let known = |it: &Specialization| it.constants == constants;
         if constants.is_empty() || self.specializations.iter().any(known) {
             return;
         }
         let mut variant = self.variant.clone();
         for &(subject, value) in &constants {
-            match subject {
-                Subject::Integer { argument } => variant.arguments[argument] = Known::Value(value),
-                Subject::ManyGroups => variant.many_groups = true,
-            }
+            subject.fix(value, &mut variant);
         }
         let code = Promise::default();
         entry.make_in_background(variant, code.clone());
@@ -202,13 +253,18 @@ impl Entry {
     }
 
     /// The code for the variant of the arguments, which is made now if there is none.
-    pub(super) fn code(&self, arguments: &Arguments, weight: Weight) -> Result<Arc<Code>> {
-        let variant = &arguments.variant;
+    pub(super) fn code(
+        &self,
+        arguments: &Arguments,
+        plan: &Plan,
+        weight: Weight,
+    ) -> Result<Arc<Code>> {
+        let (variant, occasion) = (&arguments.variant, Occasion { arguments, plan });
         let ready = self.with_launched(variant, |launched| {
             if weight == Weight::Heavy {
-                launched.observe(self, arguments);
+                launched.observe(self, occasion);
             }
-            let code = launched.specialized(arguments).or(launched.general());
+            let code = launched.specialized(occasion).or(launched.general());
             code.cloned().ok_or_else(|| launched.general.clone())
         });
         ready.or_else(|promise| {

@@ -20,8 +20,8 @@ const BUFFER_WORD_BYTES: usize = 80;
 /// What a word of an access to private or local memory takes.
 const OTHER_WORD_BYTES: usize = 20;
 
-/// What a block's parameter takes: a variable and a value, each of four lanes.
-const PARAMETER_BYTES: usize = 32;
+/// What a block's parameter takes: a variable, and up to two values on their way to and from it.
+const PARAMETER_BYTES: usize = 44;
 
 /// The sizes of the accesses that take less room as a loop, up to that of a `long16`.
 const NARROWEST_ROLLED: u32 = 32;

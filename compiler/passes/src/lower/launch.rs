@@ -161,6 +161,11 @@ impl Launch<'_, '_> {
         } else {
             builder.constant(Type::I32, variant.local_size[usize::from(axis)].into())
         };
+        if query == Query::GlobalSize
+            && let Some(known) = variant.global_size[usize::from(axis)]
+        {
+            return builder.constant(Type::I64, known.into());
+        }
         let mut hidden = |source, ty| self.parameters.read(builder, source, ty);
         let value = match (query, variant.simple_range) {
             (Query::LocalId, _) => self.local_id(builder, axis),

@@ -98,6 +98,28 @@ impl Simplifier<'_> {
         }
         true
     }
+
+    /// Replaces a load of constant memory by an earlier one. Returns whether it did.
+    pub(super) fn reuse_load(&mut self, inst: Inst) -> bool {
+        let data = &self.function.insts[inst];
+        if !matches!(data.op, Op::Load(access) if access.space == Space::Constant && !access.volatile)
+        {
+            return false;
+        }
+        let ty = self.function.type_of(data.results[0]);
+        let key = (data.operands[0], ty, data.results.len());
+        match self.loaded.get(&key) {
+            Some(&(earlier, home)) if self.dominators.dominates(home, self.block) => {
+                let [old, new] = [inst, earlier].map(|it| self.function.insts[it].results.clone());
+                std::iter::zip(old, new).for_each(|(old, new)| self.function.replace(old, new));
+                true
+            }
+            _ => {
+                self.loaded.insert(key, (inst, self.block));
+                false
+            }
+        }
+    }
 }
 
 /// The eight bytes at an offset of a variable's initial value.

@@ -33,6 +33,7 @@ pub fn simplify(function: &mut Function, globals: &Globals) -> bool {
         dominators: &dominators,
         block: Function::ENTRY,
         location: Location::default(),
+        loaded: FxHashMap::default(),
         possible_bits: SecondaryMap::new(),
         changed: false,
     };
@@ -72,6 +73,8 @@ struct Simplifier<'a> {
     location: Location,
     /// The latest value of each expression, and its block.
     known: FxHashMap<Expression, (Value, Block)>,
+    /// The latest load of constant memory for each address, type and number of lanes, and its block.
+    loaded: FxHashMap<(Value, Type, usize), (Inst, Block)>,
     possible_bits: SecondaryMap<Value, Option<u64>>,
     high_words_used: EntitySet<Value>,
     changed: bool,
@@ -150,7 +153,7 @@ impl Simplifier<'_> {
             if value != result {
                 self.function.replace(result, value);
             }
-        } else if !self.fold_load(inst) {
+        } else if !self.fold_load(inst) && !self.reuse_load(inst) {
             self.function.blocks[self.block].insts.push(inst);
         }
     }

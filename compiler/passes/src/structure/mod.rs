@@ -10,6 +10,7 @@
 mod bypass;
 mod places;
 mod reducible;
+mod spill;
 mod tidy;
 mod variables;
 
@@ -38,6 +39,9 @@ pub enum Construct {
 
 pub type Constructs = SecondaryMap<Block, Option<Construct>>;
 
+/// The most block parameters that are promoted again for a driver with a small stack frame.
+const MOST_PARAMETERS: usize = 512;
+
 pub fn structure(function: &mut Function, target: &Target) -> Constructs {
     // SPIR-V limits nesting too, and drivers recurse over it.
     let deepest = if target.quirks.limits_nesting {
@@ -46,7 +50,13 @@ pub fn structure(function: &mut Function, target: &Target) -> Constructs {
         256
     };
     join_returns(function);
+    let parameters = function.blocks.values().map(|block| block.parameters.len());
+    let spills = target.quirks.limits_stack_frame && parameters.sum::<usize>() > MOST_PARAMETERS;
+    let first_variable = function.slots.len();
     variables::demote_parameters(function);
+    if spills {
+        spill::spill(function, first_variable..function.slots.len());
+    }
     reducible::make_reducible(function);
     let flow = Flow::new(function);
     let places = Places::new(function, &flow, &Dominators::new(&flow), deepest);
