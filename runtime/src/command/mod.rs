@@ -302,13 +302,18 @@ fn route_copy(queue: &Queue, source: &Side, target: &Side, extent: Extent, waits
         (Side::Host(host), device) => (device, Some(host.span(extent))),
         (device, Side::Host(_)) => (device, None),
         _ => {
-            // On the queue for transfers, a copy over the bus overlaps other queues' kernels.
-            let crosses_bus = source.on_host().is_some() != target.on_host().is_some();
-            let apart = crosses_bus
-                && extent.bytes() >= HEAVY_BYTES
-                && !engine.device.adapter.unified_memory
-                && queue.has_company();
-            return if apart { Route::Host } else { Route::Device };
+            let adapter = &engine.device.adapter;
+            let apart = match [source, target].map(|side| side.on_host().is_some()) {
+                // A software driver copies on one thread.
+                [true, true] => adapter.is_software() && waits,
+                [false, false] => false,
+                // On the queue for transfers, a copy over the bus overlaps other queues' kernels.
+                _ => !adapter.unified_memory && queue.has_company(),
+            };
+            return match apart && extent.bytes() >= HEAVY_BYTES {
+                true => Route::Host,
+                false => Route::Device,
+            };
         }
     };
     let mapped = device.on_host().is_some();

@@ -19,6 +19,10 @@ use crate::{Result, error};
 
 pub(super) const LARGE_PAGE: u64 = 2 << 20;
 
+/// How many of the first allocations of host memory get Vulkan memory of their own. Many programs
+/// need no more, and all 4 MiB of a shared one would be resident.
+const LONE_HOST_ALLOCATIONS: usize = 4;
+
 pub(crate) struct Device {
     pub adapter: &'static Adapter,
     pub(super) functions: ash::Device,
@@ -29,6 +33,7 @@ pub(crate) struct Device {
     pub(super) pool: Mutex<Pool>,
     /// The size of all blocks that have a window.
     pub(super) window_bytes: AtomicUsize,
+    host_allocations: AtomicUsize,
     pub garbage: Collector,
 }
 
@@ -65,6 +70,7 @@ impl Device {
             allocator: Mutex::new(allocator),
             pool: Mutex::default(),
             window_bytes: AtomicUsize::new(0),
+            host_allocations: AtomicUsize::new(0),
             garbage: Collector::default(),
         })))
     }
@@ -81,12 +87,14 @@ impl Device {
         let heaps = self.adapter.memory.memory_heaps_as_slice().iter();
         let most = self.adapter.properties.limits.max_memory_allocation_count / 2;
         let affordable = heaps.map(|heap| heap.size).sum::<u64>() / u64::from(most);
+        let is_lone = location == MemoryLocation::GpuToCpu
+            && self.host_allocations.fetch_add(1, Ordering::Relaxed) < LONE_HOST_ALLOCATIONS;
         let description = AllocationCreateDesc {
             name: "",
             requirements,
             location,
             linear: matches!(dedicated, AllocationScheme::DedicatedBuffer(_)),
-            allocation_scheme: match requirements.size >= affordable.max(LARGE_PAGE) {
+            allocation_scheme: match is_lone || requirements.size >= affordable.max(LARGE_PAGE) {
                 true => dedicated,
                 false => AllocationScheme::GpuAllocatorManaged,
             },

@@ -170,6 +170,21 @@ fn specialised_code_is_dropped_when_an_argument_changes() {
 }
 
 #[test]
+fn specialised_code_is_dropped_when_the_global_size_changes() {
+    let cl = Session::new();
+    let out = cl.zeroed::<u32>(1 << 18);
+    let source =
+        "kernel void size(global uint *out) { out[get_global_id(0)] = get_global_size(0); }";
+    let kernel = cl.build(source).kernel("size").arg(&out).local_size([64]);
+    for size in [1 << 16, 1 << 17, 1 << 16] {
+        for _ in 0..100 {
+            kernel.run([size]);
+            assert_eq!(out.read()[size - 1], size as u32);
+        }
+    }
+}
+
+#[test]
 fn tiny_groups_are_kept_for_a_kernel_that_can_tell() {
     let cl = Session::new();
     let program = cl.build(

@@ -12,9 +12,8 @@ use rustc_hash::FxHashMap;
 use super::{Loops, block_like};
 use crate::promote::promote;
 
-/// The factor where the source names none, and the most instructions of a loop that gets it.
-const USUAL_FACTOR: u32 = 4;
-const LARGEST_LOOP: usize = 64;
+/// Where the source names no factor: the most instructions of a loop that gets each.
+const USUAL_FACTORS: [(usize, u32); 2] = [(20, 8), (64, 4)];
 /// The most instructions that the source's own factor may lead to.
 const LARGEST_RESULT: usize = 1 << 13;
 
@@ -80,10 +79,9 @@ fn factor(function: &Function, loops: &Loops, header: Block, target: &Target) ->
             (factor > 1 && factor as usize * ops.len() <= LARGEST_RESULT).then_some(factor)
         }
         _ if target.software => None,
-        _ => (ops.len() <= LARGEST_LOOP
-            && ops.iter().any(loads_buffer)
-            && !ops.contains(&Op::Barrier))
-        .then_some(USUAL_FACTOR),
+        _ if !ops.iter().any(loads_buffer) || ops.contains(&Op::Barrier) => None,
+        _ => (USUAL_FACTORS.into_iter())
+            .find_map(|(most, factor)| (ops.len() <= most).then_some(factor)),
     }
 }
 

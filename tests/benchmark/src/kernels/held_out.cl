@@ -153,14 +153,6 @@ kernel void tridiagonal(global float *x, global const float *right, int length) 
         x[i * count + system] -= factors[i] * x[(i + 1) * count + system];
 }
 
-kernel void dense_layer(global float *out, global const float *in, global const float *weights, int inputs) {
-    int neuron = get_global_id(0), sample = get_global_id(1), neurons = get_global_size(0);
-    float sum = 0.0f;
-    for (int i = 0; i < inputs; i++)
-        sum += (in[sample * inputs + i] - 0.5f) * weights[i * neurons + neuron];
-    out[sample * neurons + neuron] = tanh(sum);
-}
-
 kernel void dequantise(global float *out, global const uint *packed, global const uint *scales) {
     size_t i = get_global_id(0);
     int nibble = packed[i / 8] >> (4 * (i % 8)) & 15;
@@ -182,4 +174,13 @@ kernel void decide(global uint *votes, global const uint *features, global const
 kernel void gamma(global uchar *out, global const uchar *in, float exponent) {
     size_t i = get_global_id(0);
     out[i] = convert_uchar_sat_rte(255 * powr(in[i] / 255.0f, exponent));
+}
+
+kernel void autocorrelate(global float *out, global const float *samples, int length) {
+    int lag = get_global_id(0), lags = get_global_size(0);
+    global const float *channel = samples + get_global_id(1) * length;
+    float sum = 0.0f;
+    for (int t = 0; t + lag < length; t++)
+        sum += channel[t] * channel[t + lag];
+    out[get_global_id(1) * lags + lag] = sum / (length - lag);
 }

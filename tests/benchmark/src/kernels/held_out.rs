@@ -25,10 +25,10 @@ pub const WORKLOADS: &[Workload] = &[
     ("Label propagation", propagate),
     ("Erosion", erode),
     ("Tridiagonal systems", tridiagonal),
-    ("Dense layer", dense_layer),
     ("Unpacking 4-bit weights", dequantise),
     ("Decision trees", decide),
     ("Gamma correction", gamma),
+    ("Autocorrelation", autocorrelate),
 ];
 
 fn max_pool(bench: &Bench) -> f64 {
@@ -302,22 +302,6 @@ fn tridiagonal(bench: &Bench) -> f64 {
     seconds
 }
 
-fn dense_layer(bench: &Bench) -> f64 {
-    let (samples, neurons, inputs) = (bench.size(8192, 64), 320, 200);
-    let (input, weights) = (floats(samples * inputs, 1), floats(inputs * neurons, 2));
-    let size = (samples * neurons, [neurons, samples]);
-    let (seconds, out) = SOURCE.run(bench, "dense_layer", &[&input, &weights], size, |it| {
-        it.value(inputs as i32)
-    });
-    check_close::<f32>(&out, 1e-4, |i| {
-        let term = |k| {
-            f64::from((input[i / neurons * inputs + k] - 0.5) * weights[k * neurons + i % neurons])
-        };
-        (0..inputs).map(term).sum::<f64>().tanh()
-    });
-    seconds
-}
-
 fn dequantise(bench: &Bench) -> f64 {
     let count = bench.size(1 << 25, 1 << 19);
     let (packed, scales) = (words(count / 8, 1), words(count / 32, 2));
@@ -365,6 +349,21 @@ fn gamma(bench: &Bench) -> f64 {
     });
     check_equal(&out, |i| {
         (255.0 * (f64::from(pixels[i]) / 255.0).powf(2.2)).round() as u8
+    });
+    seconds
+}
+
+fn autocorrelate(bench: &Bench) -> f64 {
+    let (channels, lags, length) = (bench.size(2048, 32), 192, 500);
+    let samples = floats(channels * length, 1);
+    let size = (channels * lags, [lags, channels]);
+    let (seconds, out) = SOURCE.run(bench, "autocorrelate", &[&samples], size, |it| {
+        it.value(length as i32)
+    });
+    check_close::<f32>(&out, 1e-4, |i| {
+        let (channel, lag) = (&samples[i / lags * length..][..length], i % lags);
+        let products = channel.iter().zip(&channel[lag..]).map(|(a, b)| a * b);
+        products.map(f64::from).sum::<f64>() / (length - lag) as f64
     });
     seconds
 }

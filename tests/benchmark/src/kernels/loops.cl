@@ -30,6 +30,14 @@ kernel void least_factor(global uint *factors, uint first) {
     factors[get_global_id(0)] = factor * factor <= number ? factor : number;
 }
 
+kernel void dense_layer(global float *out, global const float *in, global const float *weights, int inputs) {
+    int neuron = get_global_id(0), sample = get_global_id(1), neurons = get_global_size(0);
+    float sum = 0.0f;
+    for (int i = 0; i < inputs; i++)
+        sum += (in[sample * inputs + i] - 0.5f) * weights[i * neurons + neuron];
+    out[sample * neurons + neuron] = tanh(sum);
+}
+
 #ifdef cl_khr_fp64
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
 

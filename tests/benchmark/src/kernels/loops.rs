@@ -12,6 +12,7 @@ pub const WORKLOADS: &[Workload] = &[
     ("Dynamic time warping", warp_distance),
     ("Trial division", least_factor),
     ("Runge-Kutta in fp64", oscillate),
+    ("Dense layer", dense_layer),
 ];
 
 fn in_polygon(bench: &Bench) -> f64 {
@@ -95,6 +96,22 @@ fn oscillate(bench: &Bench) -> f64 {
     };
     check_close::<f64>(&ends, 1e-10, |i| {
         (0..200).fold([starts[i].into(), 1.0], step)[0]
+    });
+    seconds
+}
+
+fn dense_layer(bench: &Bench) -> f64 {
+    let (samples, neurons, inputs) = (bench.size(8192, 64), 320, 200);
+    let (input, weights) = (floats(samples * inputs, 1), floats(inputs * neurons, 2));
+    let size = (samples * neurons, [neurons, samples]);
+    let (seconds, out) = SOURCE.run(bench, "dense_layer", &[&input, &weights], size, |it| {
+        it.value(inputs as i32)
+    });
+    check_close::<f32>(&out, 1e-4, |i| {
+        let term = |k| {
+            f64::from((input[i / neurons * inputs + k] - 0.5) * weights[k * neurons + i % neurons])
+        };
+        (0..inputs).map(term).sum::<f64>().tanh()
     });
     seconds
 }
