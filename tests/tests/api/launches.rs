@@ -171,6 +171,9 @@ fn specialised_code_is_dropped_when_an_argument_changes() {
 
 #[test]
 fn specialised_code_is_dropped_when_the_global_size_changes() {
+    if in_child(&[("CLINKER_SPECIALIZE_AFTER", "1")]).is_some() {
+        return;
+    }
     let cl = Session::new();
     let out = cl.zeroed::<u32>(1 << 18);
     let source =

@@ -35,8 +35,7 @@ const BY_FORMAT: [&str; 6] = [
 ];
 
 /// The suites for which hundreds of tiny images are quicker than three large ones.
-const SMALL: [&str; 5] = [
-    "cl_copy_images",
+const SMALL: [&str; 4] = [
     "cl_fill_images",
     "cl_get_info",
     "cl_read_write_images",
