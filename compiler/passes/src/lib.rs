@@ -24,6 +24,7 @@ mod simplify;
 mod structure;
 mod subroutines;
 mod threading;
+mod truths;
 mod variable;
 
 pub use data::ProgramData;

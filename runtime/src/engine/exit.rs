@@ -40,7 +40,8 @@ extern "C" fn before_exit() {
             engine.stream.quiesce();
         }
         if engine.vulkan.garbage.stop() {
-            let count = engine.vulkan.resources_in_use() - engine.own_resources;
+            let own = engine.stream.mover.is_some_and(|it| it.has_pipeline());
+            let count = engine.vulkan.resources_in_use() - usize::from(own);
             log::info(format_args!(
                 "at exit, {count} buffers, images and pipelines are in use on {}",
                 adapter.name

@@ -33,8 +33,6 @@ pub(crate) struct Engine {
     pub pinned: pinned::Registry,
     /// The host memory that epilogues have yet to write.
     downloads: Mutex<Vec<(Range<usize>, Ticket)>>,
-    /// How many of the resources in use are the engine's own kernels.
-    own_resources: usize,
 }
 
 /// How far a device has been opened. An attempt goes on from where the last one failed, so that
@@ -56,8 +54,8 @@ impl Opening {
             Some(vulkan) => vulkan,
             None => *self.vulkan.insert(vulkan::Device::open(&device.adapter)?),
         };
-        if self.mover.is_none() {
-            self.mover = Mover::new(vulkan)?;
+        if self.mover.is_none() && Mover::suits(vulkan) {
+            self.mover = Some(Box::leak(Box::default()));
         }
         let transfers = Stream::new(vulkan, self.mover, Role::Transfers)?;
         let stream = match self.stream.take() {
@@ -80,7 +78,6 @@ impl Opening {
             executor: Executor::default(),
             pinned: pinned::Registry::default(),
             downloads: Mutex::default(),
-            own_resources: vulkan.resources_in_use(),
         }));
         trace::name_device(device.index, &device.adapter.name);
         exit::register(engine);

@@ -3,6 +3,8 @@
 //! A GPU's copy engine takes over a microsecond for each row of a rectangle, and has a fraction of
 //! the bandwidth of its kernels. Vulkan also fills only with single words.
 
+use std::sync::OnceLock;
+
 use super::Recorder;
 use super::hazards::Stage;
 use crate::Result;
@@ -20,7 +22,9 @@ const VECTOR: usize = 16;
 /// The most that one side may span. Every device can bind twice as much.
 pub(super) const REACH: usize = 64 << 20;
 
-pub(crate) struct Mover(Pipeline);
+/// The kernel's pipeline, which is made when it is first needed.
+#[derive(Default)]
+pub(crate) struct Mover(OnceLock<Pipeline>);
 
 /// What is moved.
 pub(super) enum Cargo<'a> {
@@ -30,10 +34,18 @@ pub(super) enum Cargo<'a> {
 }
 
 impl Mover {
-    /// The kernel, unless the device's transfers are the host's `memcpy`, which nothing beats.
-    pub fn new(device: &'static Device) -> Result<Option<&'static Self>> {
-        if device.adapter.is_software() && device.adapter.unified_memory {
-            return Ok(None);
+    /// Whether the kernel is of use: nothing beats transfers that are the host's `memcpy`.
+    pub fn suits(device: &Device) -> bool {
+        !(device.adapter.is_software() && device.adapter.unified_memory)
+    }
+
+    pub fn has_pipeline(&self) -> bool {
+        self.0.get().is_some()
+    }
+
+    fn pipeline(&self, device: &'static Device) -> Result<&Pipeline> {
+        if let Some(pipeline) = self.0.get() {
+            return Ok(pipeline);
         }
         let source = PipelineSource {
             spirv: SPIRV,
@@ -42,7 +54,7 @@ impl Mover {
             driver_cache: &[],
         };
         let (pipeline, _) = Pipeline::new(device, &source)?;
-        Ok(Some(Box::leak(Box::new(Self(pipeline)))))
+        Ok(self.0.get_or_init(|| pipeline))
     }
 
     /// Records the move of a region whose sides are within [`REACH`].
@@ -53,6 +65,7 @@ impl Mover {
         target: (&Block, Layout),
         extent: Extent,
     ) -> Result<()> {
+        let pipeline = self.pipeline(recorder.device)?;
         let limits = &recorder.device.adapter.properties.limits;
         let alignment = limits
             .min_storage_buffer_offset_alignment
@@ -113,6 +126,6 @@ impl Mover {
         }
         let groups = [units.div_ceil(GROUP_SIZE).min(MOST_GROUPS) as u32, 1, 1];
         let bindings = [source, target, source, target];
-        (recorder.commands).dispatch(&self.0, &bindings, job.as_flattened(), groups)
+        (recorder.commands).dispatch(pipeline, &bindings, job.as_flattened(), groups)
     }
 }

@@ -109,3 +109,39 @@ fn a_small_array_is_indexed_by_data_in_several_widths() {
         words[id % 2 * 2] ^ words[id % 2 * 2 + 1] << 1
     });
 }
+
+#[test]
+fn only_the_first_trip_is_taken_for_the_first() {
+    let body = "uint a = in[id], b = 5;
+        for (int i = 0; i < id % 4; i++) {
+            a = i == 0 ? 1 : a * 3;
+            b = i == 0 ? a + 2 : b ^ a;
+        }
+        out[id] = a + b;";
+    check("", body, |input, id| match id % 4 {
+        0 => input[id].wrapping_add(5),
+        trips => [1 + 3, 3, 9 + 9][trips - 1],
+    });
+}
+
+#[test]
+fn flags_and_counters_keep_their_values_round_a_loop() {
+    let body = "bool odd = false;
+        int found = 0, late = 0;
+        for (uint i = 0; i < 3 + id % 5; i++) {
+            uint word = in[id + i];
+            if (word & 1) odd = !odd;
+            found |= word % 7 == 0;
+            late = i == 5 ? 2 : late ^ found;
+        }
+        out[id] = odd + 2 * found + 4 * late;";
+    check("", body, |input, id| {
+        let (mut odd, mut found, mut late) = (0, 0, 0);
+        for (i, word) in input[id..][..3 + id % 5].iter().enumerate() {
+            odd ^= word & 1;
+            found |= u32::from(word % 7 == 0);
+            late = if i == 5 { 2 } else { late ^ found };
+        }
+        odd + 2 * found + 4 * late
+    });
+}

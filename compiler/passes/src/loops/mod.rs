@@ -4,6 +4,7 @@ mod copy;
 mod hoist;
 mod invariants;
 mod partial;
+mod peel;
 mod unroll;
 mod unswitch;
 
@@ -12,6 +13,7 @@ use cranelift_entity::SecondaryMap;
 
 pub use hoist::hoist_invariants;
 pub use partial::unroll_partly;
+pub use peel::peel_first_trips;
 pub use unroll::unroll;
 pub use unswitch::unswitch_barriers;
 
@@ -110,6 +112,11 @@ impl Loops {
     fn defines(&self, header: Block, function: &Function, value: Value) -> bool {
         self.home(function, value)
             .is_some_and(|home| self.nest.contains(header, home))
+    }
+
+    fn is_innermost(&self, header: Block) -> bool {
+        let mut blocks = self.blocks[header].iter();
+        blocks.all(|&block| self.nest.around(block).next() == Some(header))
     }
 
     /// Whether every trip that goes round again passes through a block.

@@ -12,8 +12,9 @@ use rustc_hash::FxHashMap;
 use super::{Loops, block_like};
 use crate::promote::promote;
 
-/// Where the source names no factor: the most instructions of a loop that gets each.
-const USUAL_FACTORS: [(usize, u32); 2] = [(20, 8), (64, 4)];
+/// The factor where the source names none, and the most instructions of a loop that gets it.
+const USUAL_FACTOR: u32 = 4;
+const LARGEST_LOOP: usize = 64;
 /// The most instructions that the source's own factor may lead to.
 const LARGEST_RESULT: usize = 1 << 13;
 
@@ -65,23 +66,21 @@ pub fn unroll_partly(function: &mut Function, target: &Target) -> bool {
 
 fn factor(function: &Function, loops: &Loops, header: Block, target: &Target) -> Option<u32> {
     let blocks = &loops.blocks[header];
-    let is_innermost = blocks
-        .iter()
-        .all(|&block| loops.nest.around(block).next() == Some(header));
     let insts = blocks
         .iter()
         .flat_map(|&block| &function.blocks[block].insts);
     let ops: Vec<Op> = insts.map(|&inst| function.insts[inst].op).collect();
     let loads_buffer = |op: &Op| matches!(op, Op::Load(access) if matches!(access.space, Space::Global | Space::Constant));
     match function.blocks[header].unroll {
-        _ if !is_innermost => None,
+        _ if !loops.is_innermost(header) => None,
         Some(Unroll::By(factor)) => {
             (factor > 1 && factor as usize * ops.len() <= LARGEST_RESULT).then_some(factor)
         }
         _ if target.software => None,
-        _ if !ops.iter().any(loads_buffer) || ops.contains(&Op::Barrier) => None,
-        _ => (USUAL_FACTORS.into_iter())
-            .find_map(|(most, factor)| (ops.len() <= most).then_some(factor)),
+        _ => (ops.len() <= LARGEST_LOOP
+            && ops.iter().any(loads_buffer)
+            && !ops.contains(&Op::Barrier))
+        .then_some(USUAL_FACTOR),
     }
 }
 

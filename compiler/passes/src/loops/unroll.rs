@@ -96,7 +96,11 @@ fn shared_accesses(function: &Function, blocks: &[Block]) -> usize {
 }
 
 /// The header's parameters that start as constants, with those.
-fn constant_starts(function: &Function, loops: &Loops, header: Block) -> FxHashMap<Value, u64> {
+pub(super) fn constant_starts(
+    function: &Function,
+    loops: &Loops,
+    header: Block,
+) -> FxHashMap<Value, u64> {
     let entries = loops
         .flow
         .predecessors(header)

@@ -7,11 +7,12 @@ use super::{
     narrow, pointers, quirks, spaces, support, wide,
 };
 use crate::Layout;
-use crate::loops::{hoist_invariants, unroll, unroll_partly, unswitch_barriers};
+use crate::loops::{hoist_invariants, peel_first_trips, unroll, unroll_partly, unswitch_barriers};
 use crate::optimize::{compact, optimize};
 use crate::promote::select_elements;
 use crate::structure::structure;
 use crate::threading::thread_jumps;
+use crate::truths::narrow_truths;
 
 /// Each round goes one level further out in a nest of loops.
 const MOST_LOOP_ROUNDS: usize = 8;
@@ -107,6 +108,14 @@ impl Work<'_> {
     }
 
     fn tighten_loops(&mut self) {
+        if !self.job.target.software {
+            if narrow_truths(&mut self.function) {
+                self.clean("narrowing truths");
+            }
+            if peel_first_trips(&mut self.function) {
+                self.clean("peeling loops");
+            }
+        }
         if hoist_invariants(&mut self.function) {
             self.clean("hoisting invariants");
         }
