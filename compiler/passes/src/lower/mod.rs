@@ -63,10 +63,12 @@ pub struct Lowered {
 pub struct TooManyAccesses;
 
 impl Lowered {
-    /// The number of instructions, counting block parameters too.
+    /// The number of instructions. A block parameter costs a driver about as much as three.
     fn size(&self) -> usize {
         let blocks = self.function.blocks.values();
-        blocks.map(|it| it.parameters.len() + it.insts.len()).sum()
+        blocks
+            .map(|it| 3 * it.parameters.len() + it.insts.len())
+            .sum()
     }
 }
 
