@@ -278,6 +278,8 @@ operations! {
         /// Takes an image, three coordinates and four channels, all as for `ImageRead`.
         ImageWrite = "image_write",
 
+        /// During lowering: a pointer to three words of local memory that no program uses.
+        BarrierCounts = "barrier_counts",
         /// After lowering: a 64-bit value of any type from two `i32`, the low one first.
         Join = "join",
         /// After lowering: half of the bits of an `f64`, as is `HighWord`.
@@ -328,7 +330,9 @@ impl Op {
     pub fn results(self, operand: impl Fn(usize) -> Type) -> Option<(Type, usize)> {
         use Op::*;
         Some(match self {
-            Load(_) | Call(_) | Argument { .. } | ArgumentAddress(_) | Join => return None,
+            Load(_) | Call(_) | Argument { .. } | ArgumentAddress(_) | BarrierCounts | Join => {
+                return None;
+            }
             _ if self.is_conversion() => return None,
             _ if self.is_comparison() => (Type::Bool, 1),
             Store(_) | StoreNarrow(..) | Atomic(AtomicOp::Store, _) | ImageWrite => (Type::I32, 0),

@@ -14,6 +14,12 @@ pub mod image_property {
     pub const CHANNEL_TYPE: u64 = 5;
 }
 
+/// The library functions that take [`Op::BarrierCounts`]: at the start of a kernel; in place of a
+/// barrier, with its operands too; and at the end.
+pub const ENROL: &str = "__enrol";
+pub const ARRIVE: &str = "__arrive";
+pub const RETIRE: &str = "__retire";
+
 /// The library function that stands in for an operation that the target lacks.
 ///
 /// Each has one overload, whose parameters and result have the sizes of the operation's. A

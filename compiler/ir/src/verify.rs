@@ -155,7 +155,7 @@ fn is_well_typed(op: Op, operands: &[Type], results: &[Type]) -> bool {
         (Op::Call(_), ..) => true,
         (Op::Load(_), ..) => are_lanes(results),
         (Op::Argument { offset, .. }, _, &[ty]) => ty != Type::Bool && offset % ty.bytes() == 0,
-        (Op::Join | Op::ArgumentAddress(_), _, &[to]) => to.bits() == 64,
+        (Op::Join | Op::ArgumentAddress(_) | Op::BarrierCounts, _, &[to]) => to.bits() == 64,
         (_, _, &[to]) => converts(op, operands[0], to),
         _ => false,
     }
@@ -232,9 +232,12 @@ fn takes(op: Op, operands: &[Type]) -> bool {
             values.len() == count && are_lanes(values) && values[0] != Ptr && allowed(values[0])
         }
         Query(query) if query.result_type() == I64 => words(1),
-        Query(_) | Argument { .. } | ArgumentAddress(_) | Input(..) | PushConstant(_) => {
-            operands.is_empty()
-        }
+        Query(_)
+        | Argument { .. }
+        | ArgumentAddress(_)
+        | BarrierCounts
+        | Input(..)
+        | PushConstant(_) => operands.is_empty(),
         Call(_) => true,
     }
 }

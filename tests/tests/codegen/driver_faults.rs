@@ -37,6 +37,43 @@ fn a_barrier_that_is_never_reached_does_not_count() {
 }
 
 #[test]
+fn a_skipped_barrier_does_not_count_though_its_condition_varies() {
+    let body = "local uint shared[64];
+        uint sum = 0;
+        for (uint i = 0; i < 3 + lane; i++) {
+            if (i == 2 || i + lane == 1000) {
+                shared[lane] = sum;
+                barrier(CLK_LOCAL_MEM_FENCE);
+                sum = shared[63 - lane];
+            }
+            sum += in[id + i];
+        }
+        barrier(CLK_LOCAL_MEM_FENCE);
+        shared[lane] = sum;
+        barrier(CLK_LOCAL_MEM_FENCE);
+        out[id] = shared[63 - lane];";
+    check("", body, |input, id| {
+        let rest = &input[mirror(id)..][2..3 + mirror(id) % 64];
+        (input[id..][..2].iter().chain(rest)).fold(0, |sum, word| word.wrapping_add(sum))
+    });
+}
+
+#[test]
+fn a_work_group_outlasts_a_skipped_barrier_in_its_last_loop() {
+    let body = "uint sum = 0;
+        if (lane > 40)
+            for (uint i = 0; i < 9 + zero; i++) {
+                sum += in[i];
+                if (i == 20 + zero) barrier(CLK_LOCAL_MEM_FENCE);
+            }
+        out[id] = sum;";
+    check("", body, |input, id| {
+        let trips = if id % 64 > 40 { 9 } else { 0 };
+        input[..trips].iter().copied().fold(0, u32::wrapping_add)
+    });
+}
+
+#[test]
 fn loops_run_past_65535_iterations() {
     let body = "uint state = in[id];
         for (uint i = 0; i < 70000 + zero; i++) state = state * 3 + i;

@@ -5,7 +5,7 @@ use clinker_ir::{Access, Block, Builder, Def, Function, Op, Space, Value, Values
 use super::Loops;
 
 /// The most instructions that are searched or copied for one value.
-pub const LARGEST_INVARIANT: usize = 32;
+const LARGEST_INVARIANT: usize = 32;
 
 impl Loops {
     /// Whether a value is the same in each trip, and can be computed ahead of its loop. That

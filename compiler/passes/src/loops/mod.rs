@@ -5,8 +5,8 @@ mod hoist;
 mod invariants;
 mod partial;
 mod peel;
+mod skipping;
 mod unroll;
-mod unswitch;
 
 use clinker_ir::{Block, Def, Dominators, Edge, Flow, Function, Inst, Value, Values};
 use cranelift_entity::SecondaryMap;
@@ -14,8 +14,8 @@ use cranelift_entity::SecondaryMap;
 pub use hoist::hoist_invariants;
 pub use partial::unroll_partly;
 pub use peel::peel_first_trips;
+pub use skipping::skips_barriers_unevenly;
 pub use unroll::unroll;
-pub use unswitch::unswitch_barriers;
 
 /// Which loops each block is in. A loop goes by its header.
 #[derive(Default)]

@@ -7,6 +7,7 @@ mod accesses;
 mod alignment;
 mod anchors;
 mod arenas;
+mod barriers;
 mod bounds;
 mod coarsen;
 mod frame;

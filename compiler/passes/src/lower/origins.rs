@@ -139,6 +139,9 @@ fn add_target(
             ),
             _ => targets.buffers.push(Source::ProgramData),
         },
+        Def::Result(inst) if function.insts[inst].op == Op::BarrierCounts => {
+            object(Space::Local, 12, 4)
+        }
         Def::Result(inst) if let Op::Argument { index, .. } = function.insts[inst].op => {
             let kind = job
                 .kernel
@@ -215,7 +218,7 @@ impl<'a> Graph<'a> {
                 Op::Offset | Op::Select => {
                     pointers(&inst.operands).for_each(|from| self.flow(from, inst.results[0]))
                 }
-                Op::Argument { .. } | Op::ArgumentAddress(_) => {}
+                Op::Argument { .. } | Op::ArgumentAddress(_) | Op::BarrierCounts => {}
                 _ => self.unknown.extend(pointers(&inst.results)),
             }
         }

@@ -3,11 +3,13 @@
 use clinker_ir::Function;
 
 use super::{
-    Job, Lowered, Parameters, anchors, bounds, coarsen, frame, halves, images, in_place, launch,
-    narrow, pointers, quirks, spaces, support, wide,
+    Job, Lowered, Parameters, anchors, barriers, bounds, coarsen, frame, halves, images, in_place,
+    launch, narrow, pointers, quirks, spaces, support, wide,
 };
 use crate::Layout;
-use crate::loops::{hoist_invariants, peel_first_trips, unroll, unroll_partly, unswitch_barriers};
+use crate::loops::{
+    hoist_invariants, peel_first_trips, skips_barriers_unevenly, unroll, unroll_partly,
+};
 use crate::optimize::{compact, optimize};
 use crate::promote::select_elements;
 use crate::structure::structure;
@@ -42,6 +44,10 @@ pub fn run(flattened: &Function, job: Job, rolls_accesses: bool) -> Lowered {
         work.check_accesses(local_size);
     } else {
         work.coarsen();
+    }
+    if job.target.quirks.counts_skipped_barriers && skips_barriers_unevenly(&work.function) {
+        barriers::count_arrivals(&mut work.function, job);
+        work.clean("counting arrivals at barriers");
     }
     quirks::avoid(&mut work.function, job.target, &mut work.parameters);
     let local_views = work.lower_memory(local_size, rolls_accesses);
@@ -88,12 +94,10 @@ impl Work<'_> {
     fn promote_arrays(&mut self) {
         let (target, checked) = (self.job.target, self.job.variant.checked);
         for _ in 0..MOST_LOOP_ROUNDS {
-            let unswitched =
-                target.quirks.counts_skipped_barriers && unswitch_barriers(&mut self.function);
-            if !unswitched && !unroll(&mut self.function, target, checked) {
+            if !unroll(&mut self.function, target, checked) {
                 break;
             }
-            self.clean("copying loops");
+            self.clean("unrolling loops");
         }
         if !checked && select_elements(&mut self.function) {
             self.clean("selecting elements");

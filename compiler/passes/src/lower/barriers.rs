@@ -1,0 +1,41 @@
+//! Makes barriers count who has arrived, for a driver whose own also count where they are skipped.
+//!
+//! Such a driver's barrier is no more than a switch to the group's next sub-group, so one too many
+//! does no harm to a loop that waits for the count.
+
+use clinker_ir::support::{ARRIVE, ENROL, RETIRE};
+use clinker_ir::{Builder, Flow, Function, Op, Terminator, Type, Values};
+
+use super::Job;
+use crate::inline::inline;
+use crate::rewrite::{prepend, rewrite};
+
+pub fn count_arrivals(function: &mut Function, job: Job) {
+    let [enrol, arrive, retire] = [ENROL, ARRIVE, RETIRE].map(job.support);
+    let counts = prepend(function, Function::ENTRY, |builder| {
+        builder.push(Op::BarrierCounts, &[], [Type::Ptr])[0]
+    });
+    rewrite(function, |builder, _, inst| match inst.op {
+        Op::Barrier => Some(inline(
+            builder,
+            &arrive,
+            &[counts, inst.operands[0], inst.operands[1]],
+        )),
+        Op::BarrierCounts => {
+            let counts = builder.push_like(inst, &[]);
+            inline(builder, &enrol, &counts);
+            Some(counts)
+        }
+        _ => None,
+    });
+    let exit = function.add_block();
+    for block in Flow::new(function).order {
+        if function.blocks[block].terminator.edges().is_empty() {
+            Builder::at(function, block).jump(exit, &[]);
+        }
+    }
+    let counts = function.resolve(counts);
+    let mut builder = Builder::at(function, exit);
+    inline(&mut builder, &retire, &[counts]);
+    builder.terminate(Terminator::Return(Values::new()));
+}
