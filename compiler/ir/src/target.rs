@@ -42,6 +42,9 @@ pub struct Quirks {
     pub limits_stack_frame: bool,
     /// Addition of a constant zero is dropped, which is wrong for -0.
     pub drops_added_zero: bool,
+    /// A choice between the result of several bitwise operations and another value may get the
+    /// wrong operations, on a processor with AVX-512.
+    pub misorders_masked_logic: bool,
     /// An unsigned word of 2³¹ or more is rounded twice on its way to a `float`.
     pub rounds_unsigned_twice: bool,
     /// Compiling a loop takes time exponential in the branches that follow each other in it.

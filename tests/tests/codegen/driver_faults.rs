@@ -114,6 +114,18 @@ fn a_work_item_can_have_128_kib_of_private_memory() {
 }
 
 #[test]
+fn a_sign_is_copied_where_the_result_may_be_the_original() {
+    let cl = Session::new();
+    let values = cl.buffer(&[1.0f32, -3.0]);
+    let source =
+        "kernel void k(global float *x) { x[get_global_id(0)] = asinh(x[get_global_id(0)]); }";
+    cl.build(source).kernel("k").arg(&values).run([2]);
+    for (result, x) in values.read().into_iter().zip([1.0f32, -3.0]) {
+        assert!((result - x.asinh()).abs() < 1e-6, "{result} for {x}");
+    }
+}
+
+#[test]
 fn a_large_uint_is_rounded_once_to_a_float() {
     check("", "out[id] = as_uint((float)in[id]);", |input, id| {
         (input[id] as f32).to_bits()

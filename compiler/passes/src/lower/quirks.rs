@@ -3,6 +3,7 @@
 use clinker_ir::{
     Access, Builder, Edge, Flow, Function, Op, Space, Target, Terminator, Type, Value, Values,
 };
+use rustc_hash::FxHashSet;
 
 use super::Parameters;
 use crate::Source;
@@ -11,6 +12,9 @@ use crate::rewrite::{one, rewrite};
 pub fn avoid(function: &mut Function, target: &Target, parameters: &mut Parameters) {
     if target.quirks.drops_added_zero {
         hide_added_zeros(function, parameters);
+    }
+    if target.quirks.misorders_masked_logic {
+        hide_chosen_logic(function, parameters);
     }
     if target.quirks.misfolds_integers {
         hide_operands(function, parameters);
@@ -34,17 +38,49 @@ fn hide_added_zeros(function: &mut Function, parameters: &mut Parameters) {
             .find(|&term| builder.as_constant(inst.operands[term]) == Some(0))?;
         let mut operands = inst.operands.clone();
         let ty = builder.type_of(operands[term]);
-        let zero = parameters.read(builder, Source::Zero, Type::I32);
-        let zero = builder.resize(zero, ty.as_integer(), false);
+        let zero = opaque_zero(builder, ty.as_integer(), parameters);
         operands[term] = builder.bitcast(zero, ty);
         one(builder.flagged(inst.op, &operands, inst.flags))
     });
 }
 
+/// Keeps LLVM from making one instruction of several bitwise operations and the choice of their
+/// result, whose truth table it then permutes wrongly. Passing a value to a block is such a choice.
+fn hide_chosen_logic(function: &mut Function, parameters: &mut Parameters) {
+    let source = |function: &Function, value| {
+        let cast = function.operands_of(value, Op::Bitcast);
+        cast.map_or(value, |[source]| source)
+    };
+    let selections = function.instructions().filter(|inst| inst.op == Op::Select);
+    let edges = function
+        .blocks
+        .values()
+        .flat_map(|it| it.terminator.edges());
+    let chosen = (selections.flat_map(|inst| &inst.operands[1..]))
+        .chain(edges.flat_map(|edge| &edge.arguments));
+    let chosen: FxHashSet<_> = chosen.map(|&value| source(function, value)).collect();
+    rewrite(function, |builder, _, inst| {
+        let is_logic = |op| matches!(op, Op::And | Op::Or | Op::Xor | Op::FAbs | Op::FNeg);
+        let mut producers =
+            (inst.operands.iter()).filter_map(|&it| builder.producer(source(builder, it)));
+        let result = *inst.results.first().filter(|it| chosen.contains(it))?;
+        let is_tree = is_logic(inst.op) && producers.any(|producer| is_logic(producer.op));
+        (is_tree && builder.type_of(result).is_integer()).then(|| {
+            let result = builder.push_like(inst, &inst.operands)[0];
+            let zero = opaque_zero(builder, builder.type_of(result), parameters);
+            one(builder.op(Op::Add, &[result, zero]))
+        })?
+    });
+}
+
+fn opaque_zero(builder: &mut Builder, ty: Type, parameters: &mut Parameters) -> Value {
+    let zero = parameters.read(builder, Source::Zero, Type::I32);
+    builder.resize(zero, ty, false)
+}
+
 /// Builds a copy of an integer that the driver knows nothing about.
 fn hidden(builder: &mut Builder, value: Value, parameters: &mut Parameters) -> Value {
-    let zero = parameters.read(builder, Source::Zero, Type::I32);
-    let zero = builder.resize(zero, builder.type_of(value), false);
+    let zero = opaque_zero(builder, builder.type_of(value), parameters);
     builder.op(Op::Or, &[value, zero])
 }
 
