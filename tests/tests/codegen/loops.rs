@@ -145,3 +145,25 @@ fn flags_and_counters_keep_their_values_round_a_loop() {
         odd + 2 * found + 4 * late
     });
 }
+
+#[test]
+fn loops_make_every_trip_however_they_count() {
+    let loops = [
+        "int i = 0; i + 7 < n + 7; i++",
+        "int i = n - 1; i >= 0; i--",
+        "int i = 0; i != n; i++",
+        "int i = n - 1; i != -1; i--",
+        "int i = 0; n - i > 0; i++",
+        "uint i = 0; i - lane - 20 != n - lane - 20; i++",
+        "int i = 0; !(i + (int)lane >= n + (int)lane); i++",
+    ];
+    let add = |head| format!("_Pragma(\"unroll 4\") for ({head}) sum += in[id + i];");
+    let body = format!(
+        "int n = id % 11; uint sum = 0; {} out[id] = sum;",
+        loops.map(add).concat()
+    );
+    check("", &body, |input, id| {
+        let words = input[id..][..id % 11].iter();
+        words.fold(0, |sum, word| word.wrapping_mul(7).wrapping_add(sum))
+    });
+}

@@ -58,11 +58,6 @@ impl Loops {
         false
     }
 
-    /// Computes an invariant value ahead of its loop.
-    pub(super) fn hoist(&self, builder: &mut Builder, header: Block, value: Value) -> Value {
-        self.at_first_trip(builder, header, value, &[])
-    }
-
     /// Computes a value ahead of its loop, from the `arguments` that the loop is entered with.
     /// [`LARGEST_INVARIANT`] bounds the recursion.
     pub(super) fn at_first_trip(

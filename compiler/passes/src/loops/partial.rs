@@ -18,16 +18,20 @@ const LARGEST_LOOP: usize = 64;
 /// The most instructions that the source's own factor may lead to.
 const LARGEST_RESULT: usize = 1 << 13;
 
-/// A loop whose header tests `counter < bound`, and whose counter rises by a constant.
+/// How many additions may lie between a counter and its test.
+const DEEPEST_SUM: u32 = 2;
+
+/// A loop that goes on while `comparison` holds for two values, of which one nears the other by a
+/// constant in each trip.
 struct Counted {
     header: Block,
-    /// The counter's index among the header's parameters.
-    counter: usize,
-    bound: Value,
-    condition: Value,
+    /// What the header branches on, and what that is while the loop goes on.
+    condition: (Value, bool),
     comparison: Op,
-    increment: Inst,
+    operands: [Value; 2],
     step: u64,
+    /// What raises the counter, if that is itself compared with an upper bound.
+    increment: Option<Inst>,
     factor: u32,
 }
 
@@ -85,77 +89,125 @@ fn factor(function: &Function, loops: &Loops, header: Block, target: &Target) ->
 }
 
 fn counted(function: &Function, loops: &Loops, header: Block, target: &Target) -> Option<Counted> {
-    let Terminator::Branch(condition, [stay, leave]) = &function.blocks[header].terminator else {
+    let Terminator::Branch(condition, edges) = &function.blocks[header].terminator else {
         return None;
     };
-    if loops.blocks[header].is_empty()
-        || !loops.nest.contains(header, stay.target)
-        || loops.nest.contains(header, leave.target)
-    {
-        return None;
-    }
+    let stays = edges
+        .each_ref()
+        .map(|it| loops.nest.contains(header, it.target));
     let test = function
         .producer(*condition)
-        .filter(|test| matches!(test.op, Op::ULt | Op::ULe | Op::SLt | Op::SLe))?;
-    let (variable, bound) = (test.operands[0], test.operands[1]);
-    let counter = function.blocks[header]
-        .parameters
-        .iter()
-        .position(|&parameter| parameter == variable)?;
-    let mut back_edges = loops.back_edges(function, header);
-    let next = back_edges.next()?.arguments[counter];
-    let [before, step] = function.operands_of(next, Op::Add)?;
-    let (Def::Result(increment), step) = (function.def(next), function.as_constant(step)?) else {
+        .filter(|_| stays[0] != stays[1])?;
+    let &[left, right] = &test.operands[..] else {
         return None;
     };
-    let is_counted = before == variable
-        && step < 1 << 16
-        && matches!(function.type_of(variable), Type::I32 | Type::I64)
-        && back_edges.all(|edge| edge.arguments[counter] == next)
-        && loops.is_invariant(function, header, bound);
-    let factor = factor(function, loops, header, target).filter(|_| is_counted)?;
+    let (comparison, operands) = match (test.op, stays[0]) {
+        (Op::ULt | Op::ULe | Op::SLt | Op::SLe | Op::Ne, true) => (test.op, [left, right]),
+        (Op::ULt, false) => (Op::ULe, [right, left]),
+        (Op::ULe, false) => (Op::ULt, [right, left]),
+        (Op::SLt, false) => (Op::SLe, [right, left]),
+        (Op::SLe, false) => (Op::SLt, [right, left]),
+        (Op::Eq, false) => (Op::Ne, [left, right]),
+        _ => return None,
+    };
+    if !matches!(function.type_of(left), Type::I32 | Type::I64) {
+        return None;
+    }
+    let [lower, upper] = operands.map(|it| step(function, loops, header, it, DEEPEST_SUM));
+    let (operands, step) = match (lower?, upper?) {
+        (step @ 1.., 0) | (0, step @ ..=-1) => (operands, step),
+        (step @ ..=-1, 0) | (0, step @ 1..) if comparison == Op::Ne => {
+            ([operands[1], operands[0]], step)
+        }
+        _ => return None,
+    };
+    let increment = increment(function, loops, header, operands[0]);
     Some(Counted {
         header,
-        counter,
-        bound,
-        condition: *condition,
-        comparison: test.op,
-        increment,
-        step,
-        factor,
+        condition: (*condition, stays[0]),
+        comparison,
+        operands,
+        step: step.unsigned_abs(),
+        increment: increment.filter(|_| comparison != Op::Ne),
+        factor: factor(function, loops, header, target)?,
     })
+}
+
+/// The instruction that gives a header's parameter its next value, by adding to it.
+fn increment(function: &Function, loops: &Loops, header: Block, counter: Value) -> Option<Inst> {
+    let mut parameters = function.blocks[header].parameters.iter();
+    let index = parameters.position(|&parameter| parameter == counter)?;
+    let mut values = loops
+        .back_edges(function, header)
+        .map(|edge| edge.arguments[index]);
+    let next = values
+        .next()
+        .filter(|&next| values.all(|other| other == next))?;
+    let [before, _] = function.operands_of(next, Op::Add)?;
+    match function.def(next) {
+        Def::Result(inst) if before == counter => Some(inst),
+        _ => None,
+    }
+}
+
+/// How much a value grows in each trip, if that is a small constant.
+fn step(
+    function: &Function,
+    loops: &Loops,
+    header: Block,
+    value: Value,
+    depth: u32,
+) -> Option<i64> {
+    if loops.is_invariant(function, header, value) {
+        return Some(0);
+    } else if let Some(increment) = increment(function, loops, header, value) {
+        let bits = function.as_constant(function.insts[increment].operands[1])?;
+        let unused = 64 - function.type_of(value).bits();
+        return i16::try_from((bits << unused) as i64 >> unused)
+            .ok()
+            .map(i64::from);
+    }
+    let (inst, depth) = (function.producer(value)?, depth.checked_sub(1)?);
+    let term = |index: usize| step(function, loops, header, inst.operands[index], depth);
+    match inst.op {
+        Op::Add => Some(term(0)? + term(1)?),
+        Op::Sub => Some(term(0)? - term(1)?),
+        _ => None,
+    }
 }
 
 fn unroll(function: &mut Function, loops: &Loops, counted: &Counted) {
     let &Counted {
         header,
-        counter,
+        condition: (condition, truth),
         comparison,
-        increment,
         ..
     } = counted;
-    let (ahead, arguments) = block_like(function, header);
     let (fast, state) = block_like(function, header);
-    let mut builder = Builder::at(function, ahead);
-    let bound = loops.hoist(&mut builder, header, counted.bound);
-    builder.jump(fast, &arguments);
 
-    let flags = function.insts[increment].flags;
-    let is_signed = matches!(comparison, Op::SLt | Op::SLe);
-    function.insts[increment].flags = if is_signed {
-        Flags::NoSignedWrap
-    } else {
-        Flags::NoUnsignedWrap
+    // The trips that are made together stay below the bound, so their counter cannot wrap.
+    let no_wrap = match comparison {
+        Op::SLt | Op::SLe => Flags::NoSignedWrap,
+        _ => Flags::NoUnsignedWrap,
     };
-    let known = FxHashMap::from_iter([(counted.condition, function.constant(Type::Bool, 1))]);
+    let swap_flags = |function: &mut Function, flags| {
+        let increment = counted.increment;
+        increment.map_or(flags, |it| {
+            std::mem::replace(&mut function.insts[it].flags, flags)
+        })
+    };
+    let flags = swap_flags(function, no_wrap);
+    let known = FxHashMap::from_iter([(condition, function.constant(Type::Bool, truth.into()))]);
     let first = (0..counted.factor).fold(fast, |next, _| {
         loops.copy(function, header, Some(next), known.clone())
     });
-    function.insts[increment].flags = flags;
+    swap_flags(function, flags);
 
     let mut builder = Builder::at(function, fast);
-    let is_inside = builder.op(comparison, &[state[counter], bound]);
-    let left = builder.op(Op::Sub, &[bound, state[counter]]);
+    let [lower, upper] =
+        (counted.operands).map(|it| loops.at_first_trip(&mut builder, header, it, &state));
+    let is_inside = builder.op(comparison, &[lower, upper]);
+    let left = builder.op(Op::Sub, &[upper, lower]);
     let too_few = builder.with_constant(Op::ULt, left, counted.step * u64::from(counted.factor));
     let enough = builder.not(too_few);
     let go = builder.op(Op::And, &[is_inside, enough]);
@@ -167,5 +219,5 @@ fn unroll(function: &mut Function, loops: &Loops, counted: &Counted) {
         }),
     ));
     function.blocks[header].unroll = Some(Unroll::By(1));
-    loops.redirect_entries(function, header, ahead);
+    loops.redirect_entries(function, header, fast);
 }

@@ -176,11 +176,26 @@ kernel void gamma(global uchar *out, global const uchar *in, float exponent) {
     out[i] = convert_uchar_sat_rte(255 * powr(in[i] / 255.0f, exponent));
 }
 
-kernel void autocorrelate(global float *out, global const float *samples, int length) {
-    int lag = get_global_id(0), lags = get_global_size(0);
-    global const float *channel = samples + get_global_id(1) * length;
-    float sum = 0.0f;
-    for (int t = 0; t + lag < length; t++)
-        sum += channel[t] * channel[t + lag];
-    out[get_global_id(1) * lags + lag] = sum / (length - lag);
+kernel void contrast(global float *out, global const float *padded, int radius) {
+    int x = get_global_id(0), y = get_global_id(1), width = get_global_size(0);
+    int pitch = width + 2 * radius, side = 2 * radius + 1;
+    float sum = 0.0f, squares = 0.0f;
+    for (int row = y; row < y + side; row++)
+        for (int column = x; column < x + side; column++) {
+            float pixel = padded[row * pitch + column];
+            sum += pixel;
+            squares += pixel * pixel;
+        }
+    float mean = sum / (side * side), variance = squares / (side * side) - mean * mean;
+    out[y * width + x] = (padded[(y + radius) * pitch + x + radius] - mean) * rsqrt(variance + 0.01f);
+}
+
+kernel void longest_run(global int *out, global const float *prices, int days) {
+    size_t stock = get_global_id(0), stocks = get_global_size(0);
+    int run = 0, longest = 0;
+    for (int day = 1; day < days; day++) {
+        run = prices[day * stocks + stock] > prices[(day - 1) * stocks + stock] ? run + 1 : 0;
+        longest = max(longest, run);
+    }
+    out[stock] = longest;
 }

@@ -28,7 +28,8 @@ pub const WORKLOADS: &[Workload] = &[
     ("Unpacking 4-bit weights", dequantise),
     ("Decision trees", decide),
     ("Gamma correction", gamma),
-    ("Autocorrelation", autocorrelate),
+    ("Local contrast", contrast),
+    ("Longest runs", longest_run),
 ];
 
 fn max_pool(bench: &Bench) -> f64 {
@@ -353,17 +354,31 @@ fn gamma(bench: &Bench) -> f64 {
     seconds
 }
 
-fn autocorrelate(bench: &Bench) -> f64 {
-    let (channels, lags, length) = (bench.size(2048, 32), 192, 500);
-    let samples = floats(channels * length, 1);
-    let size = (channels * lags, [lags, channels]);
-    let (seconds, out) = SOURCE.run(bench, "autocorrelate", &[&samples], size, |it| {
-        it.value(length as i32)
+fn contrast(bench: &Bench) -> f64 {
+    let (width, height) = (bench.size(4096, 256), bench.size(3072, 256));
+    let pixels = floats((width + 4) * (height + 4), 1);
+    let size = (width * height, [width, height]);
+    let (seconds, out) = SOURCE.run(bench, "contrast", &[&pixels], size, |it| it.value(2i32));
+    check_close::<f32>(&out, 1e-3, |i| {
+        let at =
+            |k: usize| f64::from(pixels[(i / width + k / 5) * (width + 4) + i % width + k % 5]);
+        let mean = (0..25).map(at).sum::<f64>() / 25.0;
+        let variance = (0..25).map(|k| (at(k) - mean).powi(2)).sum::<f64>() / 25.0;
+        (at(12) - mean) / (variance + 0.01).sqrt()
     });
-    check_close::<f32>(&out, 1e-4, |i| {
-        let (channel, lag) = (&samples[i / lags * length..][..length], i % lags);
-        let products = channel.iter().zip(&channel[lag..]).map(|(a, b)| a * b);
-        products.map(f64::from).sum::<f64>() / (length - lag) as f64
+    seconds
+}
+
+fn longest_run(bench: &Bench) -> f64 {
+    let (count, days) = (bench.size(1 << 19, 1 << 12), 90);
+    let prices = floats(count * days, 1);
+    let (seconds, runs) = SOURCE.run(bench, "longest_run", &[&prices], (count, [count]), |it| {
+        it.value(days as i32)
+    });
+    check_equal(&runs, |i| {
+        let series = Vec::from_iter(prices.iter().skip(i).step_by(count));
+        let rises = series.chunk_by(|before, after| before < after);
+        rises.map(|rise| rise.len() as i32 - 1).max().unwrap_or(0)
     });
     seconds
 }

@@ -38,6 +38,15 @@ kernel void dense_layer(global float *out, global const float *in, global const 
     out[sample * neurons + neuron] = tanh(sum);
 }
 
+kernel void autocorrelate(global float *out, global const float *samples, int length) {
+    int lag = get_global_id(0), lags = get_global_size(0);
+    global const float *channel = samples + get_global_id(1) * length;
+    float sum = 0.0f;
+    for (int t = 0; t + lag < length; t++)
+        sum += channel[t] * channel[t + lag];
+    out[get_global_id(1) * lags + lag] = sum / (length - lag);
+}
+
 #ifdef cl_khr_fp64
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
 

@@ -13,6 +13,7 @@ pub const WORKLOADS: &[Workload] = &[
     ("Trial division", least_factor),
     ("Runge-Kutta in fp64", oscillate),
     ("Dense layer", dense_layer),
+    ("Autocorrelation", autocorrelate),
 ];
 
 fn in_polygon(bench: &Bench) -> f64 {
@@ -112,6 +113,21 @@ fn dense_layer(bench: &Bench) -> f64 {
             f64::from((input[i / neurons * inputs + k] - 0.5) * weights[k * neurons + i % neurons])
         };
         (0..inputs).map(term).sum::<f64>().tanh()
+    });
+    seconds
+}
+
+fn autocorrelate(bench: &Bench) -> f64 {
+    let (channels, lags, length) = (bench.size(2048, 32), 192, 500);
+    let samples = floats(channels * length, 1);
+    let size = (channels * lags, [lags, channels]);
+    let (seconds, out) = SOURCE.run(bench, "autocorrelate", &[&samples], size, |it| {
+        it.value(length as i32)
+    });
+    check_close::<f32>(&out, 1e-4, |i| {
+        let (channel, lag) = (&samples[i / lags * length..][..length], i % lags);
+        let products = channel.iter().zip(&channel[lag..]).map(|(a, b)| a * b);
+        products.map(f64::from).sum::<f64>() / (length - lag) as f64
     });
     seconds
 }
