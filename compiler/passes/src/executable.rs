@@ -7,6 +7,7 @@ use clinker_ir::{
 use cranelift_entity::{EntitySet, SecondaryMap};
 
 use crate::LinkError;
+use crate::calls::{callees_first, synchronizes};
 use crate::loops::Nest;
 
 /// The most instructions that a kernel may have once every call is inlined.
@@ -14,44 +15,6 @@ const MOST_INSTRUCTIONS: u64 = 16_000_000;
 
 /// A longer loop does work of its own, rather than waiting.
 const LONGEST_SPIN: usize = 128;
-
-/// The functions that `root` leads to, each after its callees. `done` are left out, and gain these.
-pub(crate) fn callees_first(
-    module: &Module,
-    root: FunctionId,
-    done: &mut EntitySet<FunctionId>,
-) -> Result<Vec<FunctionId>, LinkError> {
-    let mut order = Vec::new();
-    let mut open = EntitySet::new();
-    open.insert(root);
-    let mut stack = vec![(root, module.functions[root].instructions())];
-    while let Some((caller, insts)) = stack.last_mut() {
-        let Some(inst) = insts.next() else {
-            done.insert(*caller);
-            order.push(*caller);
-            stack.pop();
-            continue;
-        };
-        let Op::Call(callee) = inst.op else { continue };
-        let function = &module.functions[callee];
-        let error = |problem| {
-            LinkError::new(
-                &module.files,
-                inst.location,
-                format!("'{}' {problem}", function.name),
-            )
-        };
-        if done.contains(callee) {
-            continue;
-        } else if function.is_declaration() {
-            return Err(error("is called but never defined"));
-        } else if !open.insert(callee) {
-            return Err(error("is called recursively, which OpenCL does not allow"));
-        }
-        stack.push((callee, function.instructions()));
-    }
-    Ok(order)
-}
 
 /// What a kernel needs whatever its arguments are.
 #[derive(Clone, Copy, Debug, Default)]
@@ -183,11 +146,6 @@ fn may_spin(function: &Function) -> bool {
         }
     }
     (loops.values()).any(|&(size, watches)| watches && size <= LONGEST_SPIN)
-}
-
-/// `synchronizers` are the functions that do.
-pub(crate) fn synchronizes(op: Op, synchronizers: &EntitySet<FunctionId>) -> bool {
-    op.synchronizes() || matches!(op, Op::Call(callee) if synchronizers.contains(callee))
 }
 
 fn observes_work_groups(op: Op, observers: &EntitySet<FunctionId>) -> bool {

@@ -6,6 +6,7 @@
 #![forbid(unsafe_code)]
 
 mod blocks;
+mod calls;
 mod choices;
 mod data;
 mod dead_code;

@@ -29,6 +29,7 @@ mod wide;
 use clinker_ir::{Function, ImageKind, Kernel, Module, Target};
 
 use crate::structure::Constructs;
+use crate::subroutines::flatten_sparingly;
 use crate::{Flattened, ImageFormat, Layout, ProgramData, Variant};
 use parameters::Parameters;
 pub use support::Support;
@@ -94,7 +95,7 @@ pub fn lower(flattened: &Flattened, job: Job) -> Result<Lowered, TooManyAccesses
         Some(lowered) if lowered.size() < large => return Ok(lowered),
         inlined => inlined,
     };
-    let shared = flattened.with_subroutines(module, entry);
+    let shared = flatten_sparingly(flattened, module, entry);
     let shared = shared.and_then(|function| attempt(&function));
     // Constants from the calls may have shrunk the copies to little more than one.
     let is_smaller = |it: &Lowered| {

@@ -1,153 +1,115 @@
-//! Merges the calls of a function into one, so that inlining copies its body once.
-//!
-//! Drivers inline every function that SPIR-V declares, so a subroutine is made of jumps instead:
-//! each call leaves its arguments and its number in variables and jumps to the one that remains,
-//! after which a switch on the number leads back. The calls thus come to lie on a loop.
+//! Flattens a kernel with one copy of each large function that would have many. That code is slower,
+//! and far quicker to compile.
 
+mod merge;
 mod operands;
 
-use clinker_ir::{
-    Block, Builder, Def, Flow, Function, FunctionId, InstData, Op, Terminator, Type, Value, Values,
-};
-use cranelift_entity::EntitySet;
+use std::borrow::Cow;
+use std::cmp::Reverse;
 
-use crate::rewrite::rewrite;
-use crate::variable::{Variable, carry_to_uses};
-use operands::{Accesses, Frame};
+use clinker_ir::{Function, FunctionId, Module, Op};
+use cranelift_entity::{EntitySet, SecondaryMap};
+use rustc_hash::FxHashMap;
 
-/// `flattened` is the callee with all its own calls inlined. `synchronizes` tells the operations
-/// that work-items must reach together, which may not end up on the loop.
-pub fn merge_calls(
-    function: &mut Function,
-    callee: FunctionId,
-    flattened: &Function,
-    synchronizes: impl Fn(Op) -> bool,
-) {
-    let mut calls = isolate_calls(function, callee);
-    let (flow, accesses) = (Flow::new(function), Accesses::new(flattened));
-    let mut obstacles = flow.order.clone();
-    obstacles.retain(|&block| {
-        let mut insts = function.blocks[block].insts.iter();
-        insts.any(|&inst| synchronizes(function.insts[inst].op))
+use crate::calls::{called_by, callees, functions_with, synchronizes};
+use crate::dead_code::remove_dead_code;
+use crate::flatten::{Flattened, Inlining, expand};
+use crate::optimize::{compact, optimize};
+use crate::simplify::simplify;
+use merge::merge_calls;
+
+/// The fewest instructions of a subroutine, and the fewest that it must save.
+const SMALLEST_SUBROUTINE: usize = 200;
+const LEAST_SAVING: usize = 1500;
+
+/// Each may put the others on another loop, round which their variables are carried.
+const MOST_SUBROUTINES: usize = 8;
+
+/// Gives `None` if no function suits. `root` must have been flattened as usual.
+pub fn flatten_sparingly(
+    flattened: &Flattened,
+    module: &Module,
+    root: FunctionId,
+) -> Option<Function> {
+    let mut pending = choose(flattened, module, root);
+    let callers_of = |all: &[FunctionId]| {
+        functions_with(
+            module,
+            root,
+            |op| matches!(op, Op::Call(it) if all.contains(&it)),
+        )
+    };
+    let mut involved = callers_of(&pending);
+    involved.extend(pending.iter().copied());
+    let optimized = optimize_apart(module, &involved);
+    let synchronizers = functions_with(module, root, Op::synchronizes);
+
+    // Nothing is promoted meanwhile: each merge would carry every version of a variable apart.
+    let mut function = optimized.get(&root)?.clone();
+    loop {
+        let callers = callers_of(&pending);
+        expand(&mut function, |callee| match callee {
+            _ if pending.contains(&callee) => Inlining::Deferred,
+            _ if callers.contains(callee) => Inlining::Stepwise(&optimized[&callee]),
+            _ => flattened.inlining(module, callee),
+        });
+        simplify(&mut function, &module.globals);
+        remove_dead_code(&mut function);
+        let Some(callee) = pending.pop() else {
+            optimize(&mut function, &module.globals);
+            return Some(compact(&function));
+        };
+        let body = match flattened.inlining(module, callee) {
+            Inlining::Whole(body) => Cow::Borrowed(body),
+            _ => Cow::Owned(flattened.flatten(module, callee)),
+        };
+        let copies = called_by(&function).filter(|&it| it == callee).count();
+        if saving(body.instructions().count(), copies) >= LEAST_SAVING {
+            merge_calls(&mut function, callee, &body, |op| {
+                synchronizes(op, &synchronizers)
+            });
+        }
+    }
+}
+
+/// The functions whose copies would take most room, each after its callees. Those that use images
+/// are left out, since they shrink once formats and samplers are known.
+fn choose(flattened: &Flattened, module: &Module, root: FunctionId) -> Vec<FunctionId> {
+    let order = Vec::from_iter(callees(module, root));
+    let (mut sizes, mut copies) = (SecondaryMap::new(), SecondaryMap::<_, usize>::new());
+    for &id in &order {
+        if let Inlining::Whole(body) | Inlining::Stepwise(body) = flattened.inlining(module, id) {
+            let called: usize = called_by(body).map(|callee| sizes[callee]).sum();
+            sizes[id] = called + body.instructions().count();
+        }
+    }
+    copies[root] = 1;
+    for &id in order.iter().rev() {
+        called_by(&module.functions[id]).for_each(|callee| copies[callee] += copies[id]);
+    }
+    let excluded = functions_with(module, root, |op| {
+        matches!(op, Op::ImageRead | Op::ImageWrite)
     });
-    // The calls after the last obstacle, then those after the one before, and so on.
-    while calls.len() > 1 {
-        let before_calls = ancestors(&flow, calls.iter().map(|call| call.block));
-        obstacles.retain(|&block| before_calls.contains(block));
-        let earlier = ancestors(&flow, obstacles.iter().copied());
-        let is_last = |call: &mut Call| !earlier.contains(call.block);
-        let mut group: Vec<_> = calls.extract_if(.., is_last).collect();
-        if group.is_empty() {
-            break;
-        }
-        let copied = accesses.copied_parameters(function, group.iter().map(Call::arguments));
-        group.retain(|call| accesses.are_separate(function, &flow, call.arguments(), &copied));
-        if group.len() > 1 {
-            let arguments = group.iter().map(Call::arguments);
-            let frame = Frame::new(function, &accesses, &copied, arguments);
-            reroute(function, &group, &frame);
-        }
-    }
-    function.resolve_aliases();
-    hoist_fixed_values(function);
-    carry_to_uses(function);
+    let saving = |&id: &FunctionId| saving(sizes[id], copies[id]);
+    let mut chosen = order.clone();
+    chosen.retain(|id| saving(id) >= LEAST_SAVING && !excluded.contains(*id));
+    chosen.sort_by_key(|id| Reverse(saving(id)));
+    chosen.truncate(MOST_SUBROUTINES);
+    order.into_iter().filter(|id| chosen.contains(id)).collect()
 }
 
-/// A call that has a block to itself.
-struct Call {
-    block: Block,
-    inst: InstData,
-    after: Block,
+/// The instructions that go if a function has one copy and not several.
+fn saving(size: usize, copies: usize) -> usize {
+    let size = if size >= SMALLEST_SUBROUTINE { size } else { 0 };
+    size * copies.saturating_sub(1)
 }
 
-impl Call {
-    fn arguments(&self) -> &[Value] {
-        &self.inst.operands
-    }
-}
-
-fn isolate_calls(function: &mut Function, callee: FunctionId) -> Vec<Call> {
-    let mut places = Vec::new();
-    rewrite(function, |builder, _, inst| {
-        (inst.op == Op::Call(callee)).then(|| {
-            let (block, after) = (builder.add_block(), builder.add_block());
-            builder.jump(block, &[]);
-            builder.block = block;
-            let results = builder.push_like(inst, &inst.operands);
-            builder.jump(after, &[]);
-            builder.block = after;
-            places.push((block, after));
-            results
-        })
-    });
-    let call = |(block, after): (Block, Block)| Call {
-        inst: function.insts[function.blocks[block].insts[0]].clone(),
-        block,
-        after,
+/// Some functions with their calls as they are, and their own variables promoted.
+fn optimize_apart(module: &Module, ids: &EntitySet<FunctionId>) -> FxHashMap<FunctionId, Function> {
+    let optimized = |id| {
+        let mut function = module.functions[id].clone();
+        optimize(&mut function, &module.globals);
+        (id, function)
     };
-    places.into_iter().map(call).collect()
-}
-
-/// Some blocks, and all that lead to them.
-fn ancestors(flow: &Flow, blocks: impl IntoIterator<Item = Block>) -> EntitySet<Block> {
-    let (mut work, mut seen) = (Vec::from_iter(blocks), EntitySet::new());
-    while let Some(block) = work.pop() {
-        if seen.insert(block) {
-            work.extend(flow.predecessors(block));
-        }
-    }
-    seen
-}
-
-fn reroute(function: &mut Function, calls: &[Call], frame: &Frame) {
-    let (shared, caller) = (function.add_block(), Variable::new(function, Type::I32));
-    let mut builder = Builder::at(function, shared);
-    let arguments = frame.arguments(&mut builder);
-    let results: Values = builder.push_like(&calls[0].inst, &arguments);
-    let selector = caller.load(&mut builder);
-    let mut edges = Vec::new();
-    for (number, call) in (0..).zip(calls) {
-        builder.block = call.block;
-        builder.blocks[call.block].insts.clear();
-        frame.enter(&mut builder, call.arguments());
-        let number = builder.constant(Type::I32, number);
-        caller.store(&mut builder, number);
-        builder.jump(shared, &[]);
-
-        builder.block = builder.add_block();
-        edges.push(builder.block.into());
-        frame.leave(&mut builder, call.arguments());
-        // The next call overwrites the shared results, so each call's own are new values.
-        for &old in &call.inst.results {
-            let ty = builder.type_of(old);
-            let new = builder.add_parameter(call.after, ty);
-            builder.replace(old, new);
-        }
-        builder.jump(call.after, &results);
-    }
-    function.blocks[shared].terminator = Terminator::Switch {
-        selector,
-        cases: (0..calls.len() as u64 - 1).collect(),
-        edges,
-    };
-}
-
-/// Moves arguments and the addresses of slots' members to the entry. Were they carried in variables,
-/// the former could not be specialised on, nor the slots promoted.
-fn hoist_fixed_values(function: &mut Function) {
-    let mut hoisted = Vec::new();
-    let is_fixed = |function: &Function, inst: &InstData| match inst.op {
-        Op::Argument { .. } => true,
-        Op::Offset => (inst.operands.iter())
-            .all(|&it| matches!(function.def(it), Def::Slot(_) | Def::Constant(_))),
-        _ => false,
-    };
-    for block in function.blocks.keys() {
-        let insts = std::mem::take(&mut function.blocks[block].insts).into_iter();
-        let (fixed, rest): (Vec<_>, _) =
-            insts.partition(|&inst| is_fixed(function, &function.insts[inst]));
-        hoisted.extend(fixed);
-        function.blocks[block].insts = rest;
-    }
-    function.blocks[Function::ENTRY].insts.splice(..0, hoisted);
+    ids.iter().map(optimized).collect()
 }
