@@ -183,7 +183,8 @@ fn unroll(function: &mut Function, loops: &Loops, counted: &Counted) {
         comparison,
         ..
     } = counted;
-    let (fast, state) = block_like(function, header);
+    let [(ahead, start), (fast, state), (again, next)] =
+        [(); 3].map(|()| block_like(function, header));
 
     // The trips that are made together stay below the bound, so their counter cannot wrap.
     let no_wrap = match comparison {
@@ -198,26 +199,36 @@ fn unroll(function: &mut Function, loops: &Loops, counted: &Counted) {
     };
     let flags = swap_flags(function, no_wrap);
     let known = FxHashMap::from_iter([(condition, function.constant(Type::Bool, truth.into()))]);
-    let first = (0..counted.factor).fold(fast, |next, _| {
+    let first = (0..counted.factor).fold(again, |next, _| {
         loops.copy(function, header, Some(next), known.clone())
     });
     swap_flags(function, flags);
 
-    let mut builder = Builder::at(function, fast);
+    let mut builder = Builder::at(function, ahead);
     let [lower, upper] =
-        (counted.operands).map(|it| loops.at_first_trip(&mut builder, header, it, &state));
-    let is_inside = builder.op(comparison, &[lower, upper]);
-    let left = builder.op(Op::Sub, &[upper, lower]);
-    let too_few = builder.with_constant(Op::ULt, left, counted.step * u64::from(counted.factor));
-    let enough = builder.not(too_few);
-    let go = builder.op(Op::And, &[is_inside, enough]);
-    builder.terminate(Terminator::Branch(
-        go,
-        [first, header].map(|target| Edge {
-            target,
-            arguments: state.clone(),
-        }),
-    ));
+        (counted.operands).map(|it| loops.at_first_trip(&mut builder, header, it, &start));
+    let ty = builder.type_of(lower);
+    let is_entered = builder.op(comparison, &[lower, upper]);
+    let (distance, none) = (
+        builder.op(Op::Sub, &[upper, lower]),
+        builder.constant(ty, 0),
+    );
+    let distance = builder.select(is_entered, distance, none);
+    builder.jump(fast, &[&start[..], &[distance]].concat());
+
+    builder.block = fast;
+    let left = builder.add_parameter(fast, ty);
+    let stride = builder.constant(ty, counted.step * u64::from(counted.factor));
+    let is_enough = builder.op(Op::ULe, &[stride, left]);
+    let edges = [first, header].map(|target| Edge {
+        target,
+        arguments: state.clone(),
+    });
+    builder.terminate(Terminator::Branch(is_enough, edges));
+
+    builder.block = again;
+    let left = builder.op(Op::Sub, &[left, stride]);
+    builder.jump(fast, &[&next[..], &[left]].concat());
     function.blocks[header].unroll = Some(Unroll::By(1));
-    loops.redirect_entries(function, header, fast);
+    loops.redirect_entries(function, header, ahead);
 }
