@@ -38,7 +38,8 @@ pub struct Quirks {
     pub limits_loop_iterations: bool,
     /// Branches and loops that nest 80 deep end the process.
     pub limits_nesting: bool,
-    /// Some thousands of loads and stores end the process.
+    /// Some thousands of loads and stores, or tens of thousands of instructions in a row, end the
+    /// process.
     pub limits_stack_frame: bool,
     /// Addition of a constant zero is dropped, which is wrong for -0.
     pub drops_added_zero: bool,

@@ -235,3 +235,26 @@ fn a_loop_with_48_branches_in_a_row_compiles() {
         input[0].wrapping_add(input[1]).wrapping_mul(taken)
     });
 }
+
+#[test]
+fn thousands_of_operations_follow_each_other() {
+    let steps =
+        || (0..3000).map(|step| (step % 16, (step * 7 + step / 16 + 1) % 16, step % 31 + 1));
+    let line =
+        |(to, from, turn)| format!("v[{to}] = rotate(v[{to}] ^ {turn}, {turn}UL) + v[{from}];");
+    let body = format!(
+        "ulong v[16];
+        for (int i = 0; i < 16; i++) v[i] = in[id + i];
+        {} out[id] = v[15] >> 32;",
+        String::from_iter(steps().map(line))
+    );
+    check("", &body, |input, id| {
+        let mut v: [u64; 16] = std::array::from_fn(|index| input[id + index].into());
+        for (to, from, turn) in steps() {
+            v[to] = (v[to] ^ turn as u64)
+                .rotate_left(turn as u32)
+                .wrapping_add(v[from]);
+        }
+        (v[15] >> 32) as u32
+    });
+}

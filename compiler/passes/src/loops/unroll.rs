@@ -33,8 +33,9 @@ pub fn unroll(function: &mut Function, target: &Target, checked: bool) -> bool {
     } else {
         BUDGETS
     };
-    // What all loops together may add.
+    // What all loops together may add. However large a kernel is, promotion may shrink it.
     let mut room = (4 * asked).saturating_sub(function.instructions().count());
+    let mut room_to_promote = room.max(promoting);
     let mut access_room = match target.software {
         true => SOFTWARE_ACCESSES.saturating_sub(shared_accesses(function, &loops.flow.order)),
         false => usize::MAX,
@@ -61,9 +62,11 @@ pub fn unroll(function: &mut Function, target: &Target, checked: bool) -> bool {
         let affordable = access_room.checked_div(accesses).filter(|_| !promotes);
         // The first trip is there already.
         let affordable = affordable.map_or(usize::MAX, |more| more.saturating_add(1));
-        let most_trips = affordable.min(budget.min(room) / size);
+        let budget = budget.min(if promotes { room_to_promote } else { room });
+        let most_trips = affordable.min(budget / size);
         if let Some(trips) = count_trips(function, &loops, header, most_trips) {
             room = room.saturating_sub(trips * size);
+            room_to_promote = room_to_promote.saturating_sub(trips * size);
             access_room = access_room.saturating_sub(trips * accesses);
             chosen.push((header, trips));
             around_chosen.extend(loops.nest.around(header));

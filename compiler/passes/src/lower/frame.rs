@@ -2,13 +2,15 @@
 //! ends the process when they do not fit. The sizes are those measured on SwiftShader.
 
 use clinker_ir::{
-    Access, Builder, Edge, Function, Op, Space, Target, Terminator, Type, Value, Values,
+    Access, Builder, Edge, Flow, Function, Op, Space, Target, Terminator, Type, Value, Values,
+    fence, order, scope,
 };
 
 use super::merge::merge_accesses;
 use super::origins::Origins;
 use super::{Job, Parameters};
-use crate::rewrite::rewrite;
+use crate::Source;
+use crate::rewrite::{rewrite, rewrite_block};
 
 /// The driver allows 512 KiB, of which private arrays and spilled values need some.
 const FRAME_BYTES: usize = 448 << 10;
@@ -26,6 +28,9 @@ const PARAMETER_BYTES: usize = 44;
 /// The sizes of the accesses that take less room as a loop, up to that of a `long16`.
 const NARROWEST_ROLLED: u32 = 32;
 const WIDEST_ROLLED: u32 = 128;
+
+/// The most instructions between two loops, each of which may become several when it is lowered.
+const LONGEST_RUN: usize = 1024;
 
 /// Whether the target's driver can compile a lowered function.
 pub fn fits(function: &Function, target: &Target) -> bool {
@@ -46,6 +51,35 @@ pub fn fits(function: &Function, target: &Target) -> bool {
     let parameters = function.blocks.values().map(|block| block.parameters.len());
     let sizes = sizes.chain(parameters.map(|count| count * PARAMETER_BYTES));
     !target.quirks.limits_stack_frame || sizes.sum::<usize>() <= FRAME_BYTES
+}
+
+/// Puts loops of one trip into long runs of code. The driver makes one basic block of all between
+/// two loops, and within that no two spilled values share a place.
+pub fn break_long_runs(function: &mut Function, parameters: &mut Parameters) {
+    let flow = Flow::new(function);
+    let mut run = 0;
+    for &block in &flow.order {
+        if flow.is_loop_header(block) {
+            run = 0;
+        }
+        rewrite_block(function, block, |builder, _, _| {
+            run = (run + 1) % LONGEST_RUN;
+            if run == 0 {
+                let (header, after) = (builder.add_block(), builder.add_block());
+                let zero = parameters.read(builder, Source::Zero, Type::I32);
+                let never = builder.with_constant(Op::Ne, zero, 0);
+                builder.jump(header, &[]);
+                builder.block = header;
+                // The driver would remove a loop that has no effect.
+                let operands = [fence::LOCAL, order::ACQUIRE, scope::WORK_GROUP];
+                let operands = operands.map(|bits| builder.constant(Type::I32, bits));
+                builder.apply(Op::Fence, &operands);
+                builder.branch(never, header, after);
+                builder.block = after;
+            }
+            None
+        });
+    }
 }
 
 /// Makes each wide access to a buffer a loop over its words, which pass through private memory.

@@ -154,6 +154,9 @@ impl Work<'_> {
         if rolls_accesses {
             frame::roll_wide_accesses(function, job, parameters);
         }
+        if job.target.quirks.limits_stack_frame {
+            frame::break_long_runs(function, parameters);
+        }
         let local_views = pointers::lower(function, job, local_size, parameters, &mut self.layout);
         self.clean("lowering pointers");
         if job.target.quirks.misfolds_integers {
