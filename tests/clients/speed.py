@@ -26,13 +26,7 @@ import pyopencl.scan
 
 RANDOM = np.random.default_rng(1)
 HASHCAT = ["hashcat", "-D1,2", "--backend-ignore-cuda", "--backend-ignore-hip", "--hwmon-disable"]
-ROW_MAJOR, AS_IT_IS, SINGLE_PRECISION = 101, 111, 32
-
-# CLBlast picks its parameters by the vendor's name. These give every platform the same kernel.
-GEMM_PARAMETERS = {
-    "MWG": 64, "NWG": 64, "MDIMC": 8, "NDIMC": 8, "MDIMA": 16, "NDIMB": 16, "KWG": 32, "KWI": 2,
-    "VWM": 4, "VWN": 4, "SA": 1, "SB": 1, "GEMMK": 0, "KREG": 1, "STRM": 0, "STRN": 0,
-}  # fmt: skip
+ROW_MAJOR, AS_IT_IS = 101, 111
 
 
 def open_queue() -> tuple[Any, int]:
@@ -52,19 +46,9 @@ def timings(queue: Any, work: Callable[[], Any]) -> list[float]:
     return times
 
 
-def set_gemm_parameters(library: ctypes.CDLL, device: Any) -> None:
-    count = len(GEMM_PARAMETERS)
-    names = (ctypes.c_char_p * count)(*map(str.encode, GEMM_PARAMETERS))
-    values = (ctypes.c_size_t * count)(*GEMM_PARAMETERS.values())
-    kernel = ctypes.c_void_p(device.int_ptr), b"Xgemm", SINGLE_PRECISION
-    assert library.CLBlastOverrideParameters(*kernel, ctypes.c_size_t(count), names, values) == 0
-
-
-def clblast(routine: str, first: bool = False, same_parameters: bool = False) -> float:
+def clblast(routine: str, first: bool = False) -> float:
     queue, scale = open_queue()
     library = ctypes.CDLL("libclblast.so.1")
-    if same_parameters:
-        set_gemm_parameters(library, queue.device)
     size = scale * (512 if routine == "Sgemm" else 2048)
     left = RANDOM.integers(-2, 3, (size, size), dtype=np.int8).astype(np.float32)
     right = left.T.copy() if routine == "Sgemm" else left[0].copy()
@@ -128,7 +112,6 @@ WORKLOADS: dict[str, Callable[[], float]] = {
     "CLBlast SGEMM, first result": partial(clblast, "Sgemm", first=True),
     "hashcat MD5, first result": first_hash,
     "CLBlast SGEMM": partial(clblast, "Sgemm"),
-    "CLBlast SGEMM, same parameters": partial(clblast, "Sgemm", same_parameters=True),
     "CLBlast SGEMV": partial(clblast, "Sgemv"),
     "PyOpenCL scan": scan,
     "PyOpenCL sort": sort,
