@@ -65,11 +65,16 @@ pub struct Lowered {
 pub struct TooManyAccesses;
 
 impl Lowered {
-    /// The number of instructions. A block parameter costs a driver about as much as three.
-    fn size(&self) -> usize {
+    /// The number of instructions and block parameters, weighed by what they cost the driver.
+    fn size(&self, target: &Target) -> usize {
+        let weight = if target.quirks.limits_stack_frame {
+            3
+        } else {
+            1
+        };
         let blocks = self.function.blocks.values();
         blocks
-            .map(|it| 3 * it.parameters.len() + it.insts.len())
+            .map(|it| weight * it.parameters.len() + it.insts.len())
             .sum()
     }
 }
@@ -92,7 +97,7 @@ pub fn lower(flattened: &Flattened, job: Job) -> Result<Lowered, TooManyAccesses
         LARGE_ON_GPU
     };
     let inlined = match attempt(flattened.get(module, entry)) {
-        Some(lowered) if lowered.size() < large => return Ok(lowered),
+        Some(lowered) if lowered.size(target) < large => return Ok(lowered),
         inlined => inlined,
     };
     let shared = flatten_sparingly(flattened, module, entry);
@@ -101,7 +106,7 @@ pub fn lower(flattened: &Flattened, job: Job) -> Result<Lowered, TooManyAccesses
     let is_smaller = |it: &Lowered| {
         inlined
             .as_ref()
-            .is_none_or(|other| 3 * it.size() < 2 * other.size())
+            .is_none_or(|other| 3 * it.size(target) < 2 * other.size(target))
     };
     shared.filter(is_smaller).or(inlined).ok_or(TooManyAccesses)
 }
