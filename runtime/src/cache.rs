@@ -8,7 +8,6 @@ use std::fs::{self, File};
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
-use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::SystemTime;
 
 use etcetera::BaseStrategy;
@@ -22,6 +21,9 @@ const USUAL_MEBIBYTES: u32 = 512;
 
 /// Marks our files, so that trimming never removes anything else.
 const SUFFIX: &str = ".clinker";
+
+/// The bytes in which additions to the folder are counted.
+const TALLY_UNIT: usize = 1024;
 
 /// Where the cache is, whether or not it exists.
 pub fn folder() -> Option<PathBuf> {
@@ -92,9 +94,6 @@ impl Entry {
     }
 
     fn write(&self, value: &impl Serialize) -> io::Result<()> {
-        /// The bytes that this process may add before it next looks at the folder's size.
-        static ALLOWANCE: AtomicU64 = AtomicU64::new(0);
-
         let folder = self.0.parent().unwrap_or(&self.0);
         let contents = postcard::to_stdvec(value).map_err(io::Error::other)?;
         let mut file = tempfile::Builder::new()
@@ -104,9 +103,15 @@ impl Entry {
         file.write_all(&contents)?;
         file.persist(&self.0)?;
 
-        let spend = |left: u64| left.checked_sub((contents.len() + blake3::OUT_LEN) as u64);
-        if (ALLOWANCE.fetch_update(Ordering::Relaxed, Ordering::Relaxed, spend)).is_err() {
-            ALLOWANCE.store(bound() / 8, Ordering::Relaxed);
+        // Listing a large folder takes long, so the processes with one bound share a tally: a file
+        // that grows by a byte for each unit that they add.
+        let tally = folder.join(format!("tally-{}", bound()));
+        let mut tally = File::options().create(true).append(true).open(tally)?;
+        let units = (contents.len() + blake3::OUT_LEN).div_ceil(TALLY_UNIT);
+        let earlier = tally.metadata()?.len();
+        tally.write_all(&vec![0; units])?;
+        if earlier == 0 || (earlier + units as u64) * TALLY_UNIT as u64 > bound() / 8 {
+            tally.set_len(1)?;
             trim(folder, bound() - bound() / 8);
         }
         Ok(())

@@ -38,7 +38,8 @@ fn hits(folder: &Path, value: i32) -> bool {
 
 fn files(folder: &TempDir) -> Vec<PathBuf> {
     let listing = fs::read_dir(folder.path().join("cache")).unwrap();
-    listing.map(|entry| entry.unwrap().path()).collect()
+    let paths = listing.map(|entry| entry.unwrap().path());
+    paths.filter(|path| path.extension().is_some()).collect()
 }
 
 #[test]
@@ -63,12 +64,16 @@ fn code_is_reused_until_a_header_changes_or_a_file_is_damaged() {
 fn old_entries_are_removed_and_other_files_are_not() {
     let folder = TempDir::new().unwrap();
     hits(folder.path(), 1);
-    let [old, foreign] =
-        ["old.clinker", "notes"].map(|name| folder.path().join("cache").join(name));
+    let [old, foreign, tally] = ["old.clinker", "notes", "tally-1048576"]
+        .map(|name| folder.path().join("cache").join(name));
     for file in [&old, &foreign] {
         fs::write(file, vec![0; 1 << 20]).unwrap();
     }
     hits(folder.path(), 2);
+    assert!(old.exists(), "the folder was listed after a small addition");
+    // As the process that wrote the entry would have left it.
+    fs::write(tally, [0; 1 << 10]).unwrap();
+    hits(folder.path(), 3);
     assert!(!old.exists() && foreign.exists());
 }
 
