@@ -33,7 +33,8 @@ pub fn unroll(function: &mut Function, target: &Target, checked: bool) -> bool {
     } else {
         BUDGETS
     };
-    // What all loops together may add. However large a kernel is, promotion may shrink it.
+    // What all loops together may add. However large a kernel is, it may shrink if a loop that only
+    // fills or empties a private array is unrolled.
     let mut room = (4 * asked).saturating_sub(function.instructions().count());
     let mut room_to_promote = room.max(promoting);
     let mut access_room = match target.software {
@@ -62,7 +63,11 @@ pub fn unroll(function: &mut Function, target: &Target, checked: bool) -> bool {
         let affordable = access_room.checked_div(accesses).filter(|_| !promotes);
         // The first trip is there already.
         let affordable = affordable.map_or(usize::MAX, |more| more.saturating_add(1));
-        let budget = budget.min(if promotes { room_to_promote } else { room });
+        let budget = budget.min(if promotes && accesses <= 1 {
+            room_to_promote
+        } else {
+            room
+        });
         let most_trips = affordable.min(budget / size);
         if let Some(trips) = count_trips(function, &loops, header, most_trips) {
             room = room.saturating_sub(trips * size);
