@@ -29,19 +29,13 @@ pub(crate) fn complete_target(
     device: &'static Device,
     stream: &Stream,
 ) -> Result<Target> {
-    let entry = cache::Entry::new(|| ("probe", device.adapter.driver_identity(), reported));
-    let [single, double]: [Findings; 2] = match entry.as_ref().and_then(cache::Entry::load) {
-        Some(findings) => findings,
-        None => {
-            let mut findings = [probe!(f32, SINGLE, device, stream), (false, false)];
-            if reported.float64.native {
-                findings[1] = probe!(f64, DOUBLE, device, stream);
-            }
-            if let Some(entry) = entry {
-                entry.store(findings);
-            }
-            findings
+    let [single, double] = match device.adapter.driver {
+        // All of these GPUs agree, and the probes would be a twentieth of a first start.
+        vk::DriverId::NVIDIA_PROPRIETARY => {
+            let native = reported.float64.native;
+            [(true, false), (native, native)]
         }
+        _ => measure(reported, device, stream)?,
     };
     let mut target = reported.clone();
     for (support, (fused, denormals)) in
@@ -54,6 +48,21 @@ pub(crate) fn complete_target(
     target.float16.fused =
         target.float16.native && target.float32.fused && !device.adapter.is_software();
     Ok(target)
+}
+
+fn measure(reported: &Target, device: &'static Device, stream: &Stream) -> Result<[Findings; 2]> {
+    let entry = cache::Entry::new(|| ("probe", device.adapter.driver_identity(), reported));
+    if let Some(findings) = entry.as_ref().and_then(cache::Entry::load) {
+        return Ok(findings);
+    }
+    let mut findings = [probe!(f32, SINGLE, device, stream), (false, false)];
+    if reported.float64.native {
+        findings[1] = probe!(f64, DOUBLE, device, stream);
+    }
+    if let Some(entry) = entry {
+        entry.store(findings);
+    }
+    Ok(findings)
 }
 
 fn run<T: Copy>(device: &'static Device, stream: &Stream, spirv: &[u32], values: T) -> Result<T> {
