@@ -124,6 +124,11 @@ impl NdRange {
             .next_power_of_two()
             .clamp(2 * SMALL_GROUP, USUAL_GROUP);
         let room = room.min(limits.work_group_size as u64);
+        // On a GPU, a few groups to a row could give each compute unit the same part of every row.
+        let row = self.global[0] as u64;
+        let keeps_rows = !entry.device().adapter.is_software()
+            && (SMALL_GROUP..=room.min(limits.work_item_sizes[0] as u64)).contains(&row)
+            && row.is_multiple_of(SMALL_GROUP);
         let fill = |choose: fn(u64, u64) -> u64| {
             let mut local = [1; 3];
             // The first axis leaves room for the others, and then takes what they did not use.
@@ -131,7 +136,10 @@ impl NdRange {
                 local[axis] = 1;
                 let left = room / local.iter().product::<u64>();
                 let most = left.min(cap).min(limits.work_item_sizes[axis] as u64);
-                local[axis] = choose((self.global[axis] as u64).max(1), most);
+                local[axis] = match axis {
+                    0 if keeps_rows => row,
+                    _ => choose((self.global[axis] as u64).max(1), most),
+                };
             }
             local.map(|size| size as u32)
         };
