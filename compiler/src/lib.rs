@@ -19,8 +19,8 @@ pub use clinker_ir::{
 };
 pub use clinker_opencl_c::OPENCL_VERSION;
 pub use clinker_passes::{
-    Binding, FAULT_REPORT_BYTES, Field, Footprint, ImageFormat, Known, Layout, ProgramData, Source,
-    Usage, Variant,
+    Binding, Coarsening, FAULT_REPORT_BYTES, Field, Footprint, ImageFormat, Known, Layout,
+    ProgramData, Source, Usage, Variant,
 };
 pub use clinker_spirv_reader as spirv;
 pub use error::Error;

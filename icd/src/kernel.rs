@@ -78,7 +78,7 @@ pub fn argument<'a>(parameter: &Parameter, value: &'a Bytes) -> Result<Argument<
     }
     match value.value::<Handle<Memory>>() {
         handle if is_buffer && handle.is_none_or(Handle::is_null) => Ok(Argument::Pointer(0)),
-        handle => handle.ok_or_else(null)?.cloned().map(Argument::Memory),
+        handle => handle.ok_or_else(null)?.get().map(Argument::Memory),
     }
 }
 

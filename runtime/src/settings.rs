@@ -128,6 +128,8 @@ settings! {
     "CLINKER_SPIN" spin_microseconds: u32,
     /// How many launches with the same integer arguments make a kernel hot. Zero means never.
     "CLINKER_SPECIALIZE_AFTER" specialize_after: u32,
+    /// Whether work-items share invocations wherever they can, from the first launch on.
+    "CLINKER_INTERLEAVE" interleave: Switch,
     /// Fails every Vulkan allocation from this one on, counting from 1.
     "CLINKER_FAIL_ALLOCATION" failing_allocation: u64,
     /// Loses the device at this submission or wait, counting from 1.

@@ -15,11 +15,13 @@
 mod buffer;
 mod case;
 mod extension;
+mod process;
 mod program;
 mod session;
 
 pub use buffer::Buffer;
 pub use case::check_case;
 pub use opencl3;
+pub use process::{child, in_child};
 pub use program::{Launch, Program};
 pub use session::Session;

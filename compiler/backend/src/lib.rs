@@ -131,7 +131,7 @@ impl Writer<'_> {
             Op::Barrier | Op::SubGroupBarrier => self.barrier(inst),
             Op::SubGroupShuffle => self.shuffle(inst),
             Op::SubGroupBallot => self.ballot(inst),
-            Op::ImageRead => self.image_read(inst),
+            Op::ImageRead | Op::ConstantImageRead => self.image_read(inst),
             Op::ImageWrite => self.image_write(inst),
             _ => self.arithmetic(inst),
         }

@@ -384,6 +384,20 @@ impl Function {
         }
     }
 
+    /// The values that a block's instructions and terminator use.
+    pub fn uses_in(&self, block: Block) -> impl Iterator<Item = Value> {
+        let data = &self.blocks[block];
+        let operands = data.insts.iter().flat_map(|&it| &self.insts[it].operands);
+        operands.copied().chain(data.terminator.uses())
+    }
+
+    /// A block's parameters, and the results of its instructions.
+    pub fn definitions_in(&self, block: Block) -> impl Iterator<Item = Value> {
+        let data = &self.blocks[block];
+        let results = data.insts.iter().flat_map(|&it| &self.insts[it].results);
+        data.parameters.iter().chain(results).copied()
+    }
+
     /// The instructions of all blocks.
     pub fn instructions(&self) -> impl Iterator<Item = &InstData> {
         self.blocks

@@ -278,6 +278,8 @@ operations! {
         /// Takes an image, three coordinates and four channels, all as for `ImageRead`.
         ImageWrite = "image_write",
 
+        /// During lowering: `ImageRead` of an image that the kernel cannot write.
+        ConstantImageRead = "constant_image_read",
         /// During lowering: a pointer to three words of local memory that no program uses.
         BarrierCounts = "barrier_counts",
         /// After lowering: a 64-bit value of any type from two `i32`, the low one first.
@@ -337,7 +339,7 @@ impl Op {
             _ if self.is_comparison() => (Type::Bool, 1),
             Store(_) | StoreNarrow(..) | Atomic(AtomicOp::Store, _) | ImageWrite => (Type::I32, 0),
             Fence | Barrier | SubGroupBarrier => (Type::I32, 0),
-            SubGroupBallot | ImageRead => (Type::I32, 4),
+            SubGroupBallot | ImageRead | ConstantImageRead => (Type::I32, 4),
             SpaceOf | Input(..) | PushConstant(_) => (Type::I32, 1),
             LowWord | HighWord | HalfToBits | LoadNarrow(..) => (Type::I32, 1),
             HalfFromBits => (Type::F16, 1),
@@ -395,10 +397,16 @@ impl Op {
     pub fn is_pure(self) -> bool {
         use Op::*;
         !self.has_effect()
+            && !self.touches_image()
             && !matches!(
                 self,
-                Load(_) | LoadNarrow(..) | ImageRead | SubGroupShuffle | SubGroupBallot
+                Load(_) | LoadNarrow(..) | SubGroupShuffle | SubGroupBallot
             )
+    }
+
+    pub fn touches_image(self) -> bool {
+        use Op::*;
+        matches!(self, ImageRead | ConstantImageRead | ImageWrite)
     }
 
     /// The space of the memory that the first operand points to, if the operation touches it.

@@ -53,6 +53,8 @@ pub struct Quirks {
     /// The optimiser goes wrong on masked truncations, bit counts of bytes, 64-bit products with
     /// 2³¹, and loop variables that alternate between the least and the greatest `int`.
     pub misfolds_integers: bool,
+    /// A loop that passes its next trip a `bool` from before its body ends the process.
+    pub crashes_on_early_truths: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -90,6 +92,8 @@ pub struct Target {
     /// The most private memory that a work-item keeps out of the scratch buffer.
     pub private_bytes: u32,
     pub images: bool,
+    /// Read-only images are read faster as storage images, and all but the packed formats allow that.
+    pub prefers_storage_images: bool,
     pub quirks: Quirks,
 }
 
@@ -121,6 +125,7 @@ impl Target {
             push_constant_bytes: 128,
             private_bytes: 4096,
             images: true,
+            prefers_storage_images: false,
             quirks: Quirks {
                 corrupts_values_at_break: true,
                 counts_skipped_barriers: true,
@@ -175,6 +180,7 @@ impl Target {
             push_constant_bytes: 256,
             private_bytes: 16384,
             images: true,
+            prefers_storage_images: false,
             quirks: Quirks::default(),
         }
     }

@@ -196,7 +196,7 @@ fn takes(op: Op, operands: &[Type]) -> bool {
         UDot | SDot | SUDot => words(2),
         Barrier | SubGroupBarrier | ImageProperty => words(2),
         Fence => words(3),
-        ImageRead => words(4),
+        ImageRead | ConstantImageRead => words(4),
         ImageWrite => words(8),
         FNeg | FAbs | Floor | Ceil | RoundToZero | RoundToEven => alike(1, Type::is_float),
         Sqrt | InverseSqrt => alike(1, Type::is_float),

@@ -8,15 +8,30 @@ const LONGEST_SPECULATION: usize = 6;
 /// The same for the rest of an `else if` chain whose arms only move bits. As a whole it often
 /// merges into one arm: see `choices`.
 const LONGEST_CHAIN: usize = 16;
+/// The same for any arm, where branches are to be avoided.
+const LONGEST_EAGER_SPECULATION: usize = 24;
 
 /// Returns whether anything changed.
 pub fn simplify_blocks(function: &mut Function) -> bool {
+    run(function, false)
+}
+
+/// Also turns longer and dearer branches into selections.
+pub fn avoid_branches(function: &mut Function) {
+    run(function, true);
+}
+
+fn run(function: &mut Function, is_eager: bool) -> bool {
     let flow = Flow::new(function);
     let mut edges_to = SecondaryMap::new();
     for &block in &flow.order {
         edges_to[block] = flow.predecessors(block).len();
     }
-    let mut pass = Pass { function, edges_to };
+    let mut pass = Pass {
+        function,
+        edges_to,
+        is_eager,
+    };
     let mut changed = false;
     // Chains are joined from their start, so that each instruction moves once.
     for &block in &flow.order {
@@ -41,6 +56,7 @@ pub fn simplify_blocks(function: &mut Function) -> bool {
 struct Pass<'a> {
     function: &'a mut Function,
     edges_to: SecondaryMap<Block, usize>,
+    is_eager: bool,
 }
 
 impl Pass<'_> {
@@ -116,7 +132,12 @@ impl Pass<'_> {
         };
         let allowed = self.edges_to[edge.target] == 1
             && arm.parameters.is_empty()
-            && (arm.insts.len() <= LONGEST_SPECULATION && ops().all(is_cheap) || is_chain());
+            && match self.is_eager {
+                true => arm.insts.len() <= LONGEST_EAGER_SPECULATION && ops().all(Op::is_pure),
+                false => {
+                    arm.insts.len() <= LONGEST_SPECULATION && ops().all(is_cheap) || is_chain()
+                }
+            };
         allowed.then_some(&arm.terminator)
     }
 

@@ -11,6 +11,13 @@ pub struct ImageFormat {
     pub channel_type: u32,
 }
 
+impl ImageFormat {
+    /// Whether the order is `CL_RGB`, whose types have all channels in one word.
+    pub(crate) fn is_packed(self) -> bool {
+        self.channel_order == 0x10B4
+    }
+}
+
 /// What a variant knows of one argument.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Known {
@@ -28,6 +35,16 @@ pub enum Known {
     Value(u64),
 }
 
+/// Whether an invocation may do the work of several work-items.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Coarsening {
+    None,
+    /// Where that is faster. The range is simple, and has enough work-items to spare.
+    Gainful,
+    /// Wherever work-items can be interleaved, which is for tests.
+    Forced,
+}
+
 /// What one piece of code for a kernel is specialised on.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Variant {
@@ -42,8 +59,7 @@ pub struct Variant {
     /// The range is simple and has one row, whose groups may be narrower than `local_size`. The
     /// work-items past [`Source::EnqueuedLocalSize`] return at once.
     pub narrower_groups: bool,
-    /// The range is simple, and has several times the work-items that the device runs at once.
-    pub many_groups: bool,
+    pub coarsening: Coarsening,
     /// The global size of a simple range, along the axes where it is known.
     pub global_size: [Option<u32>; 3],
     /// Bad accesses are skipped, and reported in [`Source::FaultReport`]. The sizes of local
@@ -61,7 +77,7 @@ impl Variant {
             simple_range: true,
             guarded: false,
             narrower_groups: false,
-            many_groups: false,
+            coarsening: Coarsening::None,
             global_size: [None; 3],
             checked: false,
             arguments,
@@ -150,8 +166,10 @@ pub struct Layout {
     pub program_data: Usage,
     /// What happens through pointers of unknown origin, which may lead to any memory.
     pub indirect: Usage,
-    /// The kernel does so little that it gains from [`Variant::many_groups`].
-    pub is_light: bool,
+    /// The kernel may gain from [`Coarsening::Gainful`].
+    pub may_coarsen: bool,
+    /// A guess at how often a work-item runs the average instruction.
+    pub repetitions: u32,
     /// How many of the launch's groups along the first axis make one of Vulkan's, if several do.
     /// The fields count the launch's.
     pub groups_in_one: Option<u32>,

@@ -32,7 +32,9 @@ pub use data::ProgramData;
 pub use executable::{Footprint, check_executable, is_indifferent_to_groups};
 pub use fault::{FAULT_REPORT_BYTES, describe_fault};
 pub use flatten::Flattened;
-pub use interface::{Binding, Field, ImageFormat, Known, Layout, Source, Usage, Variant};
+pub use interface::{
+    Binding, Coarsening, Field, ImageFormat, Known, Layout, Source, Usage, Variant,
+};
 pub use link::{LinkError, link};
 pub use lower::{Job, Lowered, TooManyAccesses, lower};
 pub use simplify::fold::fold;

@@ -18,6 +18,11 @@ const FAULTS: &[Fault] = &[
         quirk: |quirks| &mut quirks.misfolds_integers,
     },
     Fault {
+        driver: vk::DriverId::NVIDIA_PROPRIETARY,
+        fixed_in: None,
+        quirk: |quirks| &mut quirks.crashes_on_early_truths,
+    },
+    Fault {
         driver: vk::DriverId::GOOGLE_SWIFTSHADER,
         fixed_in: None,
         quirk: |quirks| &mut quirks.corrupts_values_at_break,

@@ -3,6 +3,7 @@
 use clinker_compiler::{FloatSupport, Target};
 
 use super::{Limits, quirks};
+use crate::Format;
 use crate::settings::{Doubles, SETTINGS};
 use crate::vulkan::{Adapter, vk};
 
@@ -74,8 +75,20 @@ pub(super) fn describe(adapter: &Adapter, limits: &Limits) -> Target {
             16 << 10
         },
         images: true,
+        prefers_storage_images: prefers_storage_images(adapter, limits),
         quirks: quirks::of(adapter),
     }
+}
+
+/// lavapipe works out a level of detail for each texel of a sampled image.
+fn prefers_storage_images(adapter: &Adapter, limits: &Limits) -> bool {
+    let most = adapter
+        .properties
+        .limits
+        .max_per_stage_descriptor_storage_images;
+    adapter.driver == vk::DriverId::MESA_LLVMPIPE
+        && most >= limits.read_images + limits.write_images
+        && Format::are_all_plain_ones_storable(adapter)
 }
 
 fn sub_group_size(adapter: &Adapter) -> u32 {

@@ -1,5 +1,6 @@
 //! The arguments of a kernel.
 
+use std::mem::ManuallyDrop;
 use std::sync::{Arc, Weak};
 
 use clinker_compiler::{ImageAccess, Known, ParameterKind, Variant};
@@ -7,8 +8,8 @@ use opencl_sys::*;
 use smallvec::SmallVec;
 
 use super::plan::Plan;
+use super::variants::variant_by_settings;
 use super::{Entry, Kernel};
-use crate::settings::SETTINGS;
 use crate::{Memory, Result, Sampler, bail, ensure};
 
 /// What the application passes for a parameter.
@@ -16,7 +17,8 @@ pub enum Argument<'a> {
     Value(&'a [u8]),
     /// The size of a local array.
     Local(usize),
-    Memory(Arc<Memory>),
+    /// Borrowed from the application for the length of its call.
+    Memory(ManuallyDrop<Arc<Memory>>),
     Sampler(Arc<Sampler>),
     /// An address on the device, or zero.
     Pointer(u64),
@@ -48,10 +50,7 @@ impl Arguments {
         Self {
             slots: vec![Slot::Unset; count],
             plan: None,
-            variant: Variant {
-                checked: SETTINGS.checks_accesses(),
-                ..Variant::new([1; 3], vec![Known::Nothing; count])
-            },
+            variant: variant_by_settings([1; 3], vec![Known::Nothing; count]),
         }
     }
 

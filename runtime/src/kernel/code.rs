@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use clinker_compiler::{
-    self as compiler, Field, ImageKind, Layout, ParameterKind, Source, Variant,
+    self as compiler, Binding, Field, ImageAccess, ImageKind, Layout, ParameterKind, Source,
+    Variant,
 };
 use opencl_sys::CL_OUT_OF_RESOURCES;
 
@@ -99,7 +100,12 @@ fn generate(entry: &Entry, variant: &Variant) -> Result<compiler::Code> {
 
 fn binding_types(entry: &Entry, layout: &Layout) -> Result<Vec<vk::DescriptorType>> {
     let (signature, limits) = (entry.signature(), &entry.device().limits);
-    let written = layout.bindings.iter().filter(|it| it.storage).count();
+    let kind = |binding: &Binding| signature.parameters[binding.argument as usize].kind;
+    let counts_as_written = |binding: &&Binding| {
+        use {ImageAccess::ReadOnly, ImageKind::D1Buffer};
+        !matches!(kind(binding), ParameterKind::Image(kind, ReadOnly) if kind != D1Buffer)
+    };
+    let written = layout.bindings.iter().filter(counts_as_written).count();
     let read = layout.bindings.len() - written;
     ensure!(
         read <= limits.read_images as usize && written <= limits.write_images as usize,
@@ -108,8 +114,7 @@ fn binding_types(entry: &Entry, layout: &Layout) -> Result<Vec<vk::DescriptorTyp
         signature.name
     );
     let types = layout.bindings.iter().map(|binding| {
-        let kind = signature.parameters[binding.argument as usize].kind;
-        let is_buffer = matches!(kind, ParameterKind::Image(ImageKind::D1Buffer, _));
+        let is_buffer = matches!(kind(binding), ParameterKind::Image(ImageKind::D1Buffer, _));
         match (is_buffer, binding.storage) {
             (false, false) => vk::DescriptorType::SAMPLED_IMAGE,
             (false, true) => vk::DescriptorType::STORAGE_IMAGE,

@@ -117,7 +117,7 @@ impl Launch {
         for segments in &plan.dispatches {
             arguments.variant.local_size = plan.vulkan_size(segments.map(|it| it.local_size));
             let dispatch = Dispatch {
-                code: entry.code(arguments, plan, self.weight)?,
+                code: entry.code(arguments, plan)?,
                 groups: segments.map(|it| it.groups),
                 parameters: Parameters::new(),
             };

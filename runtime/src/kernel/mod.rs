@@ -13,7 +13,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
 pub use arguments::{Argument, Arguments};
-use clinker_compiler::{self as compiler, Footprint, Known, ParameterKind, Variant};
+use clinker_compiler::{self as compiler, Footprint, Known, ParameterKind};
 pub use launch::Launch;
 use opencl_sys::*;
 use parking_lot::Mutex;
@@ -22,7 +22,6 @@ pub(crate) use report::Report;
 pub(crate) use variants::Variants;
 
 use crate::program::Executable;
-use crate::settings::SETTINGS;
 use crate::worker::PROCESSORS;
 use crate::{Device, Header, Program, Queue, Result, bail, ensure, error};
 
@@ -67,10 +66,7 @@ impl Entry {
             && let Some(arguments) = signature.parameters.iter().map(usual).collect()
             && range::check_local_size(local_size.map(|size| size as usize), self.device()).is_ok()
         {
-            self.prepare(Variant {
-                checked: SETTINGS.checks_accesses(),
-                ..Variant::new(local_size, arguments)
-            });
+            self.prepare(variants::variant_by_settings(local_size, arguments));
         } else if self.executable.variants.len() > 1 && *PROCESSORS > 2 {
             // A lone kernel is about to be launched, and few processors have none to spare.
             self.in_background(|entry| _ = entry.executable.compiled.prepare(entry.index));

@@ -13,8 +13,8 @@ pub(super) const MOST_GROUPS: u64 = 1 << 31;
 /// A launch that needs more dispatches than this would run for days.
 const MOST_DISPATCHES: u128 = 1 << 20;
 
-/// Twice the work-items that a compute unit of a large GPU runs at once.
-const MANY_WORK_ITEMS: u64 = 4096;
+/// A compute unit of a large GPU is kept busy by a quarter of these, if each has the work of four.
+const MANY_WORK_ITEMS: u64 = 1536;
 
 /// A run of work-groups of one size along one axis.
 #[derive(Clone, Copy)]
@@ -36,7 +36,7 @@ pub(super) struct Plan {
     pub guarded: bool,
     /// The code may assume a single plain dispatch.
     pub simple: bool,
-    /// The range would suit [`clinker_compiler::Variant::many_groups`], which none needs.
+    /// The range would suit [`clinker_compiler::Coarsening::Gainful`], which none needs.
     pub has_many_groups: bool,
     /// The width of Vulkan's groups, if they may have more work-items than the launch's.
     pub shared_width: Option<u32>,
@@ -76,7 +76,11 @@ impl Plan {
         let simple = matches!(&dispatches[..], [only] if is_whole(only))
             && range.offset == [0; 3]
             && global.iter().all(|&size| size < 1 << 31);
-        let many = MANY_WORK_ITEMS * u64::from(entry.device().limits.compute_units);
+        // Code for a software device keeps its groups, each of which runs on one processor anyway.
+        let many = match entry.executable.engine.target.software {
+            true => 0,
+            false => MANY_WORK_ITEMS * u64::from(entry.device().limits.compute_units),
+        };
         Ok(Self {
             range: *range,
             device: entry.device().index,

@@ -6,14 +6,13 @@
 
 use std::sync::{Arc, OnceLock};
 
-use clinker_compiler::{Known, Layout, ParameterKind, Source, Variant};
+use clinker_compiler::{Coarsening, Known, Layout, ParameterKind, Source, Variant};
 use parking_lot::Mutex;
 
 use super::code::Code;
 use super::plan::Plan;
 use super::{Arguments, Entry};
-use crate::settings::SETTINGS;
-use crate::stream::Weight;
+use crate::settings::{SETTINGS, Switch};
 use crate::{Result, worker};
 
 /// How many variants of a kernel are kept.
@@ -22,10 +21,16 @@ const MOST_VARIANTS: usize = 64;
 /// How many specialisations of one variant are ever made.
 const MOST_SPECIALIZATIONS: usize = 8;
 
-/// How many heavy launches make a kernel hot. A software device compiles on the processors that
-/// would run the kernel, and so waits for more.
-const HOT_ON_GPU: u32 = 3;
-const HOT_ON_SOFTWARE: u32 = 32;
+/// How many large launches make a kernel hot.
+const HOT_LAUNCHES: u32 = 3;
+
+/// What a large launch counts for. Smaller ones may count for a part of that.
+const FULL_HEAT: u32 = 256;
+
+/// The work-items of a large launch, each counted as often as it repeats its instructions. A software
+/// device compiles on the processors that would run the kernel, and so waits until that has cost as much.
+const LARGE_ON_GPU: u64 = 1 << 16;
+const LARGE_ON_SOFTWARE: u64 = 1 << 22;
 
 /// How much longer an argument must stay the same after it has spoilt a specialisation.
 const DISTRUST: u32 = 16;
@@ -36,6 +41,18 @@ const INTEGER_TYPES: [&str; 8] = [
 
 /// Code that one thread makes while any others that need it wait.
 type Promise = Arc<OnceLock<Result<Arc<Code>>>>;
+
+/// The variant for a simple range, as the settings want it.
+pub(super) fn variant_by_settings(local_size: [u32; 3], arguments: Vec<Known>) -> Variant {
+    Variant {
+        checked: SETTINGS.checks_accesses(),
+        coarsening: match SETTINGS.interleave {
+            Some(Switch::On) => Coarsening::Forced,
+            _ => Coarsening::None,
+        },
+        ..Variant::new(local_size, arguments)
+    }
+}
 
 #[derive(Default)]
 pub(crate) struct Variants {
@@ -93,7 +110,7 @@ impl Subject {
                     && fields.any(|field| field.source == Source::GlobalSize(axis))
             }
             Self::GroupWidth => variant.narrower_groups && value < variant.local_size[0].into(),
-            Self::ManyGroups => value != 0,
+            Self::ManyGroups => value != 0 && variant.coarsening == Coarsening::None,
         }
     }
 
@@ -106,36 +123,36 @@ impl Subject {
             Self::GroupWidth => {
                 (variant.local_size[0], variant.narrower_groups) = (value as u32, false)
             }
-            Self::ManyGroups => variant.many_groups = true,
+            Self::ManyGroups => variant.coarsening = Coarsening::Gainful,
         }
     }
 }
 
-/// A subject's latest value, and how many heavy launches in a row have had it.
+/// A subject's latest value, and the heat of the launches in a row that have had it.
 struct Streak {
     subject: Subject,
     value: u64,
-    length: u32,
-    /// The length at which the argument counts as stable. It grows each time that proves wrong.
+    heat: u32,
+    /// The heat at which the argument counts as stable. It grows each time that proves wrong.
     needed: u32,
 }
 
 impl Streak {
     fn is_stable(&self) -> bool {
-        self.length >= self.needed
+        self.heat >= self.needed
     }
 
     /// Counts a launch, and tells whether the argument became stable or ceased to be.
-    fn extend(&mut self, value: u64) -> bool {
-        if value == self.value {
-            self.length = self.length.saturating_add(1);
-            return self.length == self.needed;
-        }
+    fn extend(&mut self, value: u64, heat: u32) -> bool {
         let was_stable = self.is_stable();
+        if value == self.value {
+            self.heat = self.heat.saturating_add(heat);
+            return self.is_stable() != was_stable;
+        }
         if was_stable {
             self.needed = self.needed.saturating_mul(DISTRUST);
         }
-        (self.value, self.length) = (value, 1);
+        (self.value, self.heat) = (value, heat);
         was_stable || self.is_stable()
     }
 }
@@ -147,13 +164,8 @@ struct Specialization {
 
 impl Launched {
     fn new(entry: &Entry, variant: Variant) -> Self {
-        let software = entry.device().adapter.is_software();
-        let usual = if software {
-            HOT_ON_SOFTWARE
-        } else {
-            HOT_ON_GPU
-        };
-        let needed = SETTINGS.specialize_after.unwrap_or(usual);
+        let launches = SETTINGS.specialize_after.unwrap_or(HOT_LAUNCHES);
+        let needed = launches.saturating_mul(FULL_HEAT);
         let parameters = entry.signature().parameters.iter().enumerate();
         let integers = parameters.filter(|(_, parameter)| {
             matches!(parameter.kind, ParameterKind::Value { size: ..=8 })
@@ -165,7 +177,7 @@ impl Launched {
         let streaks = subjects.filter(|_| needed > 0).map(|subject| Streak {
             subject,
             value: 0,
-            length: 0,
+            heat: 0,
             needed,
         });
         Self {
@@ -190,11 +202,30 @@ impl Launched {
         suitable.rev().find_map(|it| it.code.get()?.as_ref().ok())
     }
 
-    /// Counts a heavy launch, and starts a specialisation if the stable arguments have changed.
+    /// How much a launch counts towards making the kernel hot.
+    fn heat(&self, entry: &Entry, plan: &Plan) -> u32 {
+        let repetitions = self
+            .general()
+            .map_or(1, |code| code.layout.repetitions.max(1));
+        let work = plan.range.work_items().saturating_mul(repetitions.into());
+        if entry.device().adapter.is_software() && SETTINGS.specialize_after.is_none() {
+            (work.min(LARGE_ON_SOFTWARE) * u64::from(FULL_HEAT) / LARGE_ON_SOFTWARE) as u32
+        } else if work >= LARGE_ON_GPU {
+            FULL_HEAT
+        } else {
+            0
+        }
+    }
+
+    /// Counts a launch, and starts a specialisation if the stable arguments have changed.
     fn observe(&mut self, entry: &Entry, occasion: Occasion<'_>) {
+        let heat = self.heat(entry, occasion.plan);
+        if heat == 0 {
+            return;
+        }
         let mut changed = false;
         for streak in &mut self.streaks {
-            changed |= streak.extend(streak.subject.value(occasion));
+            changed |= streak.extend(streak.subject.value(occasion), heat);
         }
         if !changed || self.specializations.len() >= MOST_SPECIALIZATIONS {
             return;
@@ -208,8 +239,9 @@ impl Launched {
             .map(|it| (it.subject, it.value))
             .filter(matters)
             .collect();
-        // Other constants may make a kernel light, by ending its loops.
-        if constants == [(Subject::ManyGroups, 1)] && general.is_some_and(|it| !it.layout.is_light)
+        // Other constants may make a kernel fit for coarsening, by ending its loops.
+        if constants == [(Subject::ManyGroups, 1)]
+            && general.is_some_and(|it| !it.layout.may_coarsen)
         {
             return;
         }
@@ -253,17 +285,10 @@ impl Entry {
     }
 
     /// The code for the variant of the arguments, which is made now if there is none.
-    pub(super) fn code(
-        &self,
-        arguments: &Arguments,
-        plan: &Plan,
-        weight: Weight,
-    ) -> Result<Arc<Code>> {
+    pub(super) fn code(&self, arguments: &Arguments, plan: &Plan) -> Result<Arc<Code>> {
         let (variant, occasion) = (&arguments.variant, Occasion { arguments, plan });
         let ready = self.with_launched(variant, |launched| {
-            if weight == Weight::Heavy {
-                launched.observe(self, occasion);
-            }
+            launched.observe(self, occasion);
             let code = launched.specialized(occasion).or(launched.general());
             code.cloned().ok_or_else(|| launched.general.clone())
         });

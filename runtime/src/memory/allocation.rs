@@ -148,7 +148,7 @@ impl Context {
         let Some(Allocation { block, engine, .. }) = freed.as_deref() else {
             bail!(CL_INVALID_VALUE, "no allocation starts at {address:#x}");
         };
-        block.usage.note(engine.stream.indirect(), true);
+        block.usage.suspect(engine.stream.indirect());
         Ok(())
     }
 

@@ -7,6 +7,7 @@ use clinker_compiler::{ImageFormat, ImageKind};
 use opencl_sys::*;
 use smallvec::SmallVec;
 
+use crate::vulkan::Adapter;
 use crate::vulkan::vk::{Format as Vk, FormatFeatureFlags as Features};
 use crate::{Device, MemoryFlags, Pattern, Result, bail};
 
@@ -140,6 +141,14 @@ impl Format {
         let types = || (PLAIN.iter().map(|it| it.0)).chain(PACKED.iter().map(|it| it.0));
         let of_order = move |order| types().filter_map(move |it| Self::find(order, it));
         ORDERS.iter().flat_map(move |&(order, _)| of_order(order))
+    }
+
+    /// Whether every format that is not packed can be that of a storage image.
+    pub(crate) fn are_all_plain_ones_storable(adapter: &Adapter) -> bool {
+        let features = |format| adapter.format_properties(format).optimal_tiling_features;
+        let mut formats = PLAIN.iter().flat_map(|plain| plain.3);
+        adapter.features.core.shader_storage_image_extended_formats != 0
+            && formats.all(|format| features(format).contains(Features::STORAGE_IMAGE))
     }
 
     pub fn pixel_size(&self) -> usize {

@@ -263,7 +263,7 @@ impl Memory {
                 || vulkan::Image::new(engine.vulkan, kind, format.vulkan, pixel_size, extent);
             let image = engine.allocate(create)?;
             let ticket = engine.stream.record(Weight::Light, |recorder, ticket| {
-                image.usage.note(ticket, true);
+                image.usage.stamp(ticket, true);
                 recorder.commands.initialize_image(&image);
                 Ok(())
             })?;

@@ -228,7 +228,7 @@ impl Drop for Memory {
         for (engine, replica) in engines.zip(&self.replicas) {
             if let Some(Replica::Block(block, _)) = replica.get() {
                 // The block's next owner must wait for kernels that reached it through a pointer.
-                block.usage.note(engine.stream.indirect(), true);
+                block.usage.suspect(engine.stream.indirect());
             }
         }
         if self.destructors.is_empty() {

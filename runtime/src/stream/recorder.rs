@@ -66,8 +66,8 @@ impl Recorder {
 
     /// Declares that the next command uses a range of a block.
     pub fn declare_block(&mut self, block: &Block, bytes: Range<usize>, writes: bool) {
-        if block.is_on(self.device) {
-            block.usage.note(self.ticket, writes);
+        if self.ticket != 0 && block.is_on(self.device) {
+            block.usage.stamp(self.ticket, writes);
         }
         // Nobody can tell later that a window was written, unless its block is stamped.
         let is_seen = block.mapping.is_some() || block.window.is_some() && self.ticket == 0;
@@ -79,7 +79,9 @@ impl Recorder {
     }
 
     pub fn declare_image(&mut self, image: &Image, writes: bool) {
-        image.usage.note(self.ticket, writes);
+        if self.ticket != 0 {
+            image.usage.stamp(self.ticket, writes);
+        }
         self.declared.push(Access::image(image.identity(), writes));
     }
 

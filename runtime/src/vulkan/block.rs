@@ -42,16 +42,18 @@ pub(crate) struct Usage {
 }
 
 impl Usage {
-    pub fn note(&self, ticket: u64, writes: bool) {
-        let raise = |stamp: &AtomicU64| {
-            if stamp.load(Ordering::Relaxed) < ticket {
-                stamp.fetch_max(ticket, Ordering::Relaxed);
-            }
-        };
-        raise(&self.any);
+    /// Notes a use in the open batch. Only one thread records at a time, and no ticket is newer.
+    pub fn stamp(&self, ticket: u64, writes: bool) {
+        self.any.store(ticket, Ordering::Relaxed);
         if writes {
-            raise(&self.write);
+            self.write.store(ticket, Ordering::Relaxed);
         }
+    }
+
+    /// Notes that a batch may have written the contents, from any thread.
+    pub fn suspect(&self, ticket: u64) {
+        self.any.fetch_max(ticket, Ordering::Relaxed);
+        self.write.fetch_max(ticket, Ordering::Relaxed);
     }
 
     /// The ticket that must be finished before someone else reads, or writes, the contents.

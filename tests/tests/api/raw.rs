@@ -4,8 +4,8 @@ pub use std::ffi::c_void;
 pub use std::ptr::{null, null_mut};
 use std::sync::mpsc;
 
-pub use clinker_tests::Session;
 pub use clinker_tests::opencl3::memory::ClMem;
+pub use clinker_tests::{Session, child, in_child};
 pub use opencl_sys::*;
 
 /// Calls an entry point, and gives what it returns. Pointers and integers are cast as needed.
@@ -171,35 +171,4 @@ pub fn noise(length: usize, seed: u64) -> Vec<u8> {
     let mut bytes = vec![0; length];
     fastrand::Rng::with_seed(seed).fill(&mut bytes);
     bytes
-}
-
-/// Runs the calling test again in a process of its own, with some settings, and gives the output.
-/// In that process it gives nothing, and the test goes on to do its work.
-pub fn in_child(settings: &[(&str, &str)]) -> Option<std::process::Output> {
-    const MARK: &str = "CLINKER_TEST_CHILD";
-    if std::env::var_os(MARK).is_some() {
-        return None;
-    }
-    Some(child(
-        std::thread::current().name().unwrap(),
-        &[settings, &[(MARK, "1")]].concat(),
-    ))
-}
-
-/// Runs the tests whose names contain `filter` in another process, which must succeed.
-pub fn child(filter: &str, settings: &[(&str, &str)]) -> std::process::Output {
-    let output = std::process::Command::new(std::env::current_exe().unwrap())
-        .args(filter.split(' '))
-        .arg("--nocapture")
-        .envs(settings.iter().copied())
-        .output()
-        .unwrap();
-    let [out, errors] = [&output.stdout, &output.stderr].map(|it| String::from_utf8_lossy(it));
-    assert!(
-        output.status.success(),
-        "with {settings:?}: {}\n{out}\n{errors}",
-        output.status
-    );
-    assert!(!out.contains("running 0 tests"), "no test matches {filter}");
-    output
 }

@@ -258,3 +258,27 @@ fn thousands_of_operations_follow_each_other() {
         (v[15] >> 32) as u32
     });
 }
+
+#[test]
+fn a_loop_can_pass_on_truths_that_it_does_not_compute() {
+    let body = "bool first = in[id] & 1, second = in[id] & 2, third = in[id] & 4;
+        bool early = in[id] & 8, late = in[id] & 16;
+        uint sum = 0;
+        for (uint i = 0; i < lane; i++, early = late) {
+            if (first != early) sum += in[i];
+            bool old = first;
+            first = second;
+            if (i == 5) { second = old; continue; }
+            second = third, third = old;
+        }
+        out[id] = sum;";
+    check("", body, |input, id| {
+        let (mut truths, mut sum) = ([1, 2, 4].map(|bit| input[id] & bit != 0), 0u32);
+        for (trip, &word) in input[..id % 64].iter().enumerate() {
+            let early = input[id] & (if trip == 0 { 8 } else { 16 }) != 0;
+            sum = sum.wrapping_add(word * u32::from(truths[0] != early));
+            truths[..if trip == 5 { 2 } else { 3 }].rotate_left(1);
+        }
+        sum
+    });
+}

@@ -167,3 +167,55 @@ fn loops_make_every_trip_however_they_count() {
         words.fold(0, |sum, word| word.wrapping_mul(7).wrapping_add(sum))
     });
 }
+
+#[test]
+fn a_sum_in_memory_gets_each_term_and_no_store_without_one() {
+    let body = "local uint2 pairs[64];
+        pairs[lane] = (uint2)(5, 6);
+        barrier(CLK_LOCAL_MEM_FENCE);
+        // Only the odd work-items make any trip, each at its neighbour's place.
+        if (lane % 2 == 0) pairs[lane + 1].y = 9;
+        for (uint i = 0; i < lane % 2 * lane; i++) {
+            out[id] = out[id] * 3 + in[i];
+            pairs[lane ^ 1].x += i;
+            pairs[lane ^ 1].y += 2;
+        }
+        barrier(CLK_LOCAL_MEM_FENCE);
+        out[id] += pairs[lane].x * 1000 + pairs[lane].y;";
+    check("", body, |input, id| match id as u32 % 64 {
+        lane if lane % 2 == 0 => (5 + lane * (lane + 1) / 2) * 1000 + 6 + 2 * (lane + 1),
+        lane => {
+            let add = |sum: u32, word: &u32| sum.wrapping_mul(3).wrapping_add(*word);
+            input[..lane as usize]
+                .iter()
+                .fold(0, add)
+                .wrapping_add(5009)
+        }
+    });
+}
+
+#[test]
+fn a_sum_in_memory_is_seen_through_another_index() {
+    let body = "uint seen = 0;
+        for (uint i = 0; i < lane; i++) {
+            out[id] += i;
+            seen += out[id + zero];
+        }
+        out[id] = seen;";
+    check("", body, |_, id| {
+        (0..id as u32 % 64).map(|i| i * (i + 1) / 2).sum()
+    });
+}
+
+#[test]
+fn nested_loops_each_have_a_sum_in_memory() {
+    let body = "local uint inner[64];
+        inner[lane] = 1;
+        for (uint i = 0; i < id % 5; i++) {
+            for (uint j = 0; j < i; j++)
+                inner[lane] += j;
+            out[id] += 100;
+        }
+        out[id] += inner[lane];";
+    check("", body, |_, id| [1, 101, 201, 302, 405][id % 5]);
+}

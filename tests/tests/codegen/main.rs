@@ -3,6 +3,7 @@
 mod control_flow;
 mod driver_faults;
 mod integers;
+mod interleaving;
 mod loops;
 mod memory;
 mod subroutines;

@@ -100,7 +100,11 @@ impl Plan {
 }
 
 /// The condition that a header tests, and the value of it that stays in the loop.
-fn entry_test(function: &Function, loops: &Loops, header: Block) -> Option<(Value, bool)> {
+pub(super) fn entry_test(
+    function: &Function,
+    loops: &Loops,
+    header: Block,
+) -> Option<(Value, bool)> {
     let Terminator::Branch(condition, edges) = &function.blocks[header].terminator else {
         return None;
     };

@@ -1,6 +1,8 @@
 //! Natural loops, and the passes that copy them or move code out of them.
 
+mod accumulators;
 mod copy;
+mod frequency;
 mod hoist;
 mod invariants;
 mod partial;
@@ -11,6 +13,8 @@ mod unroll;
 use clinker_ir::{Block, Def, Dominators, Edge, Flow, Function, Inst, Value, Values};
 use cranelift_entity::SecondaryMap;
 
+pub use accumulators::keep_accumulators;
+pub use frequency::estimate_work;
 pub use hoist::hoist_invariants;
 pub use partial::unroll_partly;
 pub use peel::peel_first_trips;

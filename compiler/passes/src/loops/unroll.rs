@@ -13,8 +13,8 @@ use crate::simplify::fold::fold;
 /// The most instructions that a loop may grow to: because the source asks, to make the indices of
 /// a private array constant, and for no other reason.
 const BUDGETS: [usize; 3] = [1 << 16, 1 << 13, 1 << 8];
-/// An access at a constant index needs no check.
-const CHECKED_BUDGETS: [usize; 3] = [1 << 13, 1 << 13, 1 << 11];
+/// Where an access at a constant index needs no check, or may be another work-item's too.
+const EAGER_BUDGETS: [usize; 3] = [1 << 13, 1 << 13, 1 << 11];
 /// Software devices take far longer to compile an instruction.
 const SOFTWARE_BUDGETS: [usize; 3] = [1 << 11, 1 << 11, 1 << 10];
 /// The most accesses to shared memory that a kernel grows to on a software device, unless that
@@ -22,14 +22,14 @@ const SOFTWARE_BUDGETS: [usize; 3] = [1 << 11, 1 << 11, 1 << 10];
 const SOFTWARE_ACCESSES: usize = 80;
 
 /// Unrolls loops of which none is inside another. Returns whether there were any.
-pub fn unroll(function: &mut Function, target: &Target, checked: bool) -> bool {
+pub fn unroll(function: &mut Function, target: &Target, is_eager: bool) -> bool {
     let Some(loops) = Loops::new(function) else {
         return false;
     };
     let [asked, promoting, plain] = if target.software {
         SOFTWARE_BUDGETS
-    } else if checked {
-        CHECKED_BUDGETS
+    } else if is_eager {
+        EAGER_BUDGETS
     } else {
         BUDGETS
     };
@@ -94,10 +94,8 @@ pub fn unroll(function: &mut Function, target: &Target, checked: bool) -> bool {
 
 /// How many instructions of some blocks reach buffers, images or local memory.
 fn shared_accesses(function: &Function, blocks: &[Block]) -> usize {
-    let is_shared = |op: &Op| {
-        matches!(op, Op::ImageRead | Op::ImageWrite)
-            || matches!(op.space(), Some(Space::Global | Space::Local))
-    };
+    let is_shared =
+        |op: &Op| op.touches_image() || matches!(op.space(), Some(Space::Global | Space::Local));
     let insts = blocks.iter().flat_map(|&it| &function.blocks[it].insts);
     let ops = insts.map(|&inst| function.insts[inst].op);
     ops.filter(is_shared).count()
@@ -159,7 +157,12 @@ fn base(function: &Function, mut pointer: Value) -> Value {
 }
 
 /// Runs the constant part of a loop, and gives how often it goes round at most, up to a limit.
-fn count_trips(function: &Function, loops: &Loops, header: Block, limit: usize) -> Option<usize> {
+pub(super) fn count_trips(
+    function: &Function,
+    loops: &Loops,
+    header: Block,
+    limit: usize,
+) -> Option<usize> {
     let back_edges: Vec<_> = loops.back_edges(function, header).collect();
     let mut trip = Trip {
         function,

@@ -24,7 +24,7 @@ const MOST_LOADED_BYTES: u32 = 32;
 pub fn is_light(function: &Function) -> bool {
     let stands_alone = |op: Op| match op.space() {
         Some(space) => matches!(space, Space::Global | Space::Constant),
-        None => op.is_pure() || matches!(op, Op::ImageRead | Op::ImageWrite),
+        None => op.is_pure() || op.touches_image(),
     };
     let has_loop = |flow: Flow| flow.order.iter().any(|&it| flow.is_loop_header(it));
     let loads = function.instructions().filter(|it| !it.op.is_pure());

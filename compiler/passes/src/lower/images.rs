@@ -105,7 +105,7 @@ pub fn bind(
         .collect();
     for inst in insts {
         let data = &function.insts[inst];
-        if !matches!(data.op, Op::ImageRead | Op::ImageWrite) {
+        if !data.op.touches_image() {
             continue;
         }
         let argument = function
@@ -120,7 +120,9 @@ pub fn bind(
         let binding = Binding {
             argument,
             // SwiftShader has a format that OpenCL requires only for storage texel buffers.
-            storage: access != ImageAccess::ReadOnly || kind == clinker_ir::ImageKind::D1Buffer,
+            storage: access != ImageAccess::ReadOnly
+                || kind == ImageKind::D1Buffer
+                || job.target.prefers_storage_images && !format(job, argument).is_packed(),
         };
         let index = layout
             .bindings
@@ -131,6 +133,9 @@ pub fn bind(
                 images.push((kind, format(job, argument)));
                 images.len() - 1
             });
+        if access == ImageAccess::ReadOnly {
+            function.insts[inst].op = Op::ConstantImageRead;
+        }
         function.insts[inst].operands[0] = function.constant(Type::I32, index as u64);
     }
     images

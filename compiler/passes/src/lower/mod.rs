@@ -14,6 +14,7 @@ mod frame;
 mod halves;
 mod images;
 mod in_place;
+mod interleave;
 mod launch;
 mod merge;
 mod narrow;

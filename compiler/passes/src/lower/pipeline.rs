@@ -2,19 +2,23 @@
 
 use clinker_ir::Function;
 
+use super::interleave::{interleave, may_interleave};
+use super::origins::Origins;
+use super::spaces::Aliasing;
 use super::{
     Job, Lowered, Parameters, anchors, barriers, bounds, coarsen, frame, halves, images, in_place,
     launch, narrow, pointers, quirks, spaces, support, wide,
 };
-use crate::Layout;
 use crate::loops::{
-    hoist_invariants, peel_first_trips, skips_barriers_unevenly, unroll, unroll_partly,
+    estimate_work, hoist_invariants, keep_accumulators, peel_first_trips, skips_barriers_unevenly,
+    unroll, unroll_partly,
 };
 use crate::optimize::{compact, optimize};
 use crate::promote::select_elements;
 use crate::structure::structure;
 use crate::threading::thread_jumps;
 use crate::truths::narrow_truths;
+use crate::{Coarsening, Layout};
 
 /// Each round goes one level further out in a nest of loops.
 const MOST_LOOP_ROUNDS: usize = 8;
@@ -29,7 +33,7 @@ pub fn run(flattened: &Function, job: Job, rolls_accesses: bool) -> Lowered {
             ..Layout::default()
         },
     };
-    let local_size = work.specialize();
+    let mut local_size = work.specialize();
     work.promote_arrays();
     if !job.target.software && thread_jumps(&mut work.function) {
         work.clean("threading jumps");
@@ -43,7 +47,10 @@ pub fn run(flattened: &Function, job: Job, rolls_accesses: bool) -> Lowered {
     if job.variant.checked {
         work.check_accesses(local_size);
     } else {
-        work.coarsen();
+        work.coarsen(&mut local_size);
+    }
+    if unroll_partly(&mut work.function, job.target) {
+        work.clean("unrolling loops partly");
     }
     if job.target.quirks.counts_skipped_barriers && skips_barriers_unevenly(&work.function) {
         barriers::count_arrivals(&mut work.function, job);
@@ -55,6 +62,9 @@ pub fn run(flattened: &Function, job: Job, rolls_accesses: bool) -> Lowered {
 
     let mut function = compact(&work.function);
     let constructs = structure(&mut function, job.target);
+    if job.target.quirks.crashes_on_early_truths {
+        quirks::renew_truths(&mut function);
+    }
     verify(&function, "structuring");
     Lowered {
         function,
@@ -112,6 +122,9 @@ impl Work<'_> {
     }
 
     fn tighten_loops(&mut self) {
+        if !self.job.variant.checked && self.keep_accumulators() {
+            self.clean("keeping accumulators");
+        }
         if !self.job.target.software {
             if narrow_truths(&mut self.function) {
                 self.clean("narrowing truths");
@@ -123,9 +136,16 @@ impl Work<'_> {
         if hoist_invariants(&mut self.function) {
             self.clean("hoisting invariants");
         }
-        if unroll_partly(&mut self.function, self.job.target) {
-            self.clean("unrolling loops partly");
-        }
+    }
+
+    fn keep_accumulators(&mut self) -> bool {
+        let (job, origins) = (
+            self.job,
+            &Origins::new(&self.function, self.job, &self.parameters),
+        );
+        keep_accumulators(&mut self.function, &|space, first, second| {
+            Aliasing { origins, job }.may_alias(space, origins.class(first), origins.class(second))
+        })
     }
 
     fn check_accesses(&mut self, local_size: [u32; 3]) {
@@ -136,9 +156,24 @@ impl Work<'_> {
         hoist_invariants(&mut self.function);
     }
 
-    fn coarsen(&mut self) {
-        self.layout.is_light = coarsen::is_light(&self.function);
-        if self.layout.is_light && self.job.variant.many_groups {
+    /// Gives the invocations more to do where the variant allows, and updates the size of a group.
+    fn coarsen(&mut self, local_size: &mut [u32; 3]) {
+        let (job, function) = (self.job, &self.function);
+        let size = function.instructions().count().max(1) as f64;
+        self.layout.repetitions = (estimate_work(function, |_| 1) / size) as u32;
+        let is_light = !job.target.software && coarsen::is_light(function);
+        let is_plain = may_interleave(function);
+        self.layout.may_coarsen = is_light || is_plain;
+        if job.variant.coarsening != Coarsening::None
+            && is_plain
+            && let Some(woven) = interleave(function, *local_size, job, &self.parameters)
+        {
+            (self.function, *local_size) = woven;
+            self.clean("interleaving");
+            if unroll(&mut self.function, job.target, false) {
+                self.clean("unrolling the turns of work-items");
+            }
+        } else if job.variant.coarsening == Coarsening::Gainful && is_light {
             self.layout.groups_in_one = Some(coarsen::FACTOR);
             coarsen::coarsen(&mut self.function, &mut self.parameters);
             self.clean("coarsening");

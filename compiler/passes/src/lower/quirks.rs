@@ -1,7 +1,8 @@
 //! Works around the driver faults that are no matter of how control flow is structured.
 
 use clinker_ir::{
-    Access, Builder, Edge, Flow, Function, Op, Space, Target, Terminator, Type, Value, Values,
+    Access, Block, Builder, Edge, Flow, Function, Op, Space, Target, Terminator, Type, Value,
+    Values,
 };
 use rustc_hash::FxHashSet;
 
@@ -140,23 +141,42 @@ pub fn hide_tested_words(function: &mut Function, parameters: &mut Parameters) {
 fn hide_extreme_starts(function: &mut Function, parameters: &mut Parameters) {
     let flow = Flow::new(function);
     for &block in &flow.order {
-        let mut terminator = std::mem::take(&mut function.blocks[block].terminator);
-        let mut builder = Builder::at(function, block);
-        let to_loops = terminator
-            .edges_mut()
-            .iter_mut()
-            .filter(|edge| flow.is_loop_header(edge.target));
-        for argument in to_loops.flat_map(|edge| &mut edge.arguments) {
-            let is_extreme = matches!(
-                builder.as_constant(*argument),
-                Some(0x7fff_ffff | 0x8000_0000)
-            );
-            if is_extreme && builder.type_of(*argument) == Type::I32 {
-                *argument = hidden(&mut builder, *argument, parameters);
-            }
-        }
-        builder.terminate(terminator);
+        let leads_to_loop = |edge: &Edge| flow.is_loop_header(edge.target);
+        change_arguments(function, block, leads_to_loop, |builder, argument| {
+            let is_extreme = matches!(builder.as_constant(argument)?, 0x7fff_ffff | 0x8000_0000);
+            (is_extreme && builder.type_of(argument) == Type::I32)
+                .then(|| hidden(builder, argument, parameters))
+        });
     }
+}
+
+/// Computes each `bool` that goes round a loop anew at the loop's end. The driver's reader cannot
+/// cope with one that it has met already. This comes last, since the simplifier would undo it.
+pub fn renew_truths(function: &mut Function) {
+    let flow = Flow::new(function);
+    for &block in &flow.order {
+        let leads_back = |edge: &Edge| flow.rank(edge.target) <= flow.rank(block);
+        change_arguments(function, block, leads_back, |builder, argument| {
+            let is_truth = builder.type_of(argument) == Type::Bool;
+            is_truth.then(|| builder.op(Op::Or, &[argument, argument]))
+        });
+    }
+}
+
+/// Offers the arguments of some of a block's edges to `change`, which builds at the block's end.
+fn change_arguments(
+    function: &mut Function,
+    block: Block,
+    is_chosen: impl Fn(&Edge) -> bool,
+    mut change: impl FnMut(&mut Builder, Value) -> Option<Value>,
+) {
+    let mut terminator = std::mem::take(&mut function.blocks[block].terminator);
+    let mut builder = Builder::at(function, block);
+    let edges = terminator.edges_mut().iter_mut().filter(|it| is_chosen(it));
+    for argument in edges.flat_map(|edge| &mut edge.arguments) {
+        *argument = change(&mut builder, *argument).unwrap_or(*argument);
+    }
+    builder.terminate(terminator);
 }
 
 /// Ends a kernel that has loops with one of two trips, which makes only one once the driver has

@@ -99,15 +99,17 @@ impl Simplifier<'_> {
         true
     }
 
-    /// Replaces a load of constant memory by an earlier one. Returns whether it did.
+    /// Replaces a load of constant memory or of a constant image by an earlier one. Returns whether
+    /// it did.
     pub(super) fn reuse_load(&mut self, inst: Inst) -> bool {
         let data = &self.function.insts[inst];
-        if !matches!(data.op, Op::Load(access) if access.space == Space::Constant && !access.volatile)
-        {
-            return false;
+        match data.op {
+            Op::Load(access) if access.space == Space::Constant && !access.volatile => {}
+            Op::ConstantImageRead => {}
+            _ => return false,
         }
         let ty = self.function.type_of(data.results[0]);
-        let key = (data.operands[0], ty, data.results.len());
+        let key = (data.operands.clone(), ty, data.results.len());
         match self.loaded.get(&key) {
             Some(&(earlier, home)) if self.dominators.dominates(home, self.block) => {
                 let [old, new] = [inst, earlier].map(|it| self.function.insts[it].results.clone());

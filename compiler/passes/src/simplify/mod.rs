@@ -73,8 +73,8 @@ struct Simplifier<'a> {
     location: Location,
     /// The latest value of each expression, and its block.
     known: FxHashMap<Expression, (Value, Block)>,
-    /// The latest load of constant memory for each address, type and number of lanes, and its block.
-    loaded: FxHashMap<(Value, Type, usize), (Inst, Block)>,
+    /// The latest constant load for each list of operands, type and number of lanes, and its block.
+    loaded: FxHashMap<(Values, Type, usize), (Inst, Block)>,
     possible_bits: SecondaryMap<Value, Option<u64>>,
     high_words_used: EntitySet<Value>,
     changed: bool,

@@ -87,9 +87,7 @@ fn choose(flattened: &Flattened, module: &Module, root: FunctionId) -> Vec<Funct
     for &id in order.iter().rev() {
         called_by(&module.functions[id]).for_each(|callee| copies[callee] += copies[id]);
     }
-    let excluded = functions_with(module, root, |op| {
-        matches!(op, Op::ImageRead | Op::ImageWrite)
-    });
+    let excluded = functions_with(module, root, Op::touches_image);
     let saving = |&id: &FunctionId| saving(sizes[id], copies[id]);
     let mut chosen = order.clone();
     chosen.retain(|id| saving(id) >= LEAST_SAVING && !excluded.contains(*id));
