@@ -66,6 +66,18 @@ pub fn prepend<T>(
     result
 }
 
+/// Leads every way out of a kernel to one new block, which returns.
+pub fn join_exits(function: &mut Function) -> Block {
+    let exit = function.add_block();
+    for block in Flow::new(function).order {
+        if function.blocks[block].terminator.edges().is_empty() {
+            Builder::at(function, block).jump(exit, &[]);
+        }
+    }
+    function.blocks[exit].terminator = Terminator::Return(Values::new());
+    exit
+}
+
 /// Builds a copy of an instruction that runs only if a condition holds, and else gives zeros.
 pub fn when(builder: &mut Builder, condition: Value, inst: &InstData) -> Values {
     let (run, after) = (builder.add_block(), builder.add_block());

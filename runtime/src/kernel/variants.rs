@@ -30,7 +30,7 @@ const FULL_HEAT: u32 = 256;
 /// The work-items of a large launch, each counted as often as it repeats its instructions. A software
 /// device compiles on the processors that would run the kernel, and so waits until that has cost as much.
 const LARGE_ON_GPU: u64 = 1 << 16;
-const LARGE_ON_SOFTWARE: u64 = 1 << 22;
+const LARGE_ON_SOFTWARE: u64 = 1 << 21;
 
 /// How much longer an argument must stay the same after it has spoilt a specialisation.
 const DISTRUST: u32 = 16;

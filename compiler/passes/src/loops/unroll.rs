@@ -20,6 +20,8 @@ const SOFTWARE_BUDGETS: [usize; 3] = [1 << 11, 1 << 11, 1 << 10];
 /// The most accesses to shared memory that a kernel grows to on a software device, unless that
 /// promotes an array. lavapipe's compiler takes time in the square of their number.
 const SOFTWARE_ACCESSES: usize = 80;
+/// What an access to local memory counts for. lavapipe gives each of its lanes a branch.
+const LOCAL_ACCESS: usize = 3;
 
 /// Unrolls loops of which none is inside another. Returns whether there were any.
 pub fn unroll(function: &mut Function, target: &Target, is_eager: bool) -> bool {
@@ -63,7 +65,7 @@ pub fn unroll(function: &mut Function, target: &Target, is_eager: bool) -> bool 
         let affordable = access_room.checked_div(accesses).filter(|_| !promotes);
         // The first trip is there already.
         let affordable = affordable.map_or(usize::MAX, |more| more.saturating_add(1));
-        let budget = budget.min(if promotes && accesses <= 1 {
+        let budget = budget.min(if promotes && accesses <= LOCAL_ACCESS {
             room_to_promote
         } else {
             room
@@ -92,13 +94,15 @@ pub fn unroll(function: &mut Function, target: &Target, is_eager: bool) -> bool 
     true
 }
 
-/// How many instructions of some blocks reach buffers, images or local memory.
+/// The accesses of some blocks to buffers, images and local memory.
 fn shared_accesses(function: &Function, blocks: &[Block]) -> usize {
-    let is_shared =
-        |op: &Op| op.touches_image() || matches!(op.space(), Some(Space::Global | Space::Local));
+    let weight = |op: Op| match op.space() {
+        Some(Space::Local) => LOCAL_ACCESS,
+        space => usize::from(space == Some(Space::Global) || op.touches_image()),
+    };
     let insts = blocks.iter().flat_map(|&it| &function.blocks[it].insts);
     let ops = insts.map(|&inst| function.insts[inst].op);
-    ops.filter(is_shared).count()
+    ops.map(weight).sum()
 }
 
 /// The header's parameters that start as constants, with those.

@@ -4,11 +4,11 @@
 //! does no harm to a loop that waits for the count.
 
 use clinker_ir::support::{ARRIVE, ENROL, RETIRE};
-use clinker_ir::{Builder, Flow, Function, Op, Terminator, Type, Values};
+use clinker_ir::{Builder, Function, Op, Terminator, Type, Values};
 
 use super::Job;
 use crate::inline::inline;
-use crate::rewrite::{prepend, rewrite};
+use crate::rewrite::{join_exits, prepend, rewrite};
 
 pub fn count_arrivals(function: &mut Function, job: Job) {
     let [enrol, arrive, retire] = [ENROL, ARRIVE, RETIRE].map(job.support);
@@ -28,12 +28,7 @@ pub fn count_arrivals(function: &mut Function, job: Job) {
         }
         _ => None,
     });
-    let exit = function.add_block();
-    for block in Flow::new(function).order {
-        if function.blocks[block].terminator.edges().is_empty() {
-            Builder::at(function, block).jump(exit, &[]);
-        }
-    }
+    let exit = join_exits(function);
     let counts = function.resolve(counts);
     let mut builder = Builder::at(function, exit);
     inline(&mut builder, &retire, &[counts]);

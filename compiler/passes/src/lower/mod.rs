@@ -10,6 +10,7 @@ mod arenas;
 mod barriers;
 mod bounds;
 mod coarsen;
+mod divisions;
 mod frame;
 mod halves;
 mod images;

@@ -6,8 +6,8 @@ use super::interleave::{interleave, may_interleave};
 use super::origins::Origins;
 use super::spaces::Aliasing;
 use super::{
-    Job, Lowered, Parameters, anchors, barriers, bounds, coarsen, frame, halves, images, in_place,
-    launch, narrow, pointers, quirks, spaces, support, wide,
+    Job, Lowered, Parameters, anchors, barriers, bounds, coarsen, divisions, frame, halves, images,
+    in_place, launch, narrow, pointers, quirks, spaces, support, wide,
 };
 use crate::loops::{
     estimate_work, hoist_invariants, keep_accumulators, peel_first_trips, skips_barriers_unevenly,
@@ -160,7 +160,7 @@ impl Work<'_> {
     fn coarsen(&mut self, local_size: &mut [u32; 3]) {
         let (job, function) = (self.job, &self.function);
         let size = function.instructions().count().max(1) as f64;
-        self.layout.repetitions = (estimate_work(function, |_| 1) / size) as u32;
+        self.layout.repetitions = (estimate_work(function, |_, _| 1) / size) as u32;
         let is_light = !job.target.software && coarsen::is_light(function);
         let is_plain = may_interleave(function);
         self.layout.may_coarsen = is_light || is_plain;
@@ -205,6 +205,9 @@ impl Work<'_> {
         let target = self.job.target;
         if narrow::widen(&mut self.function) {
             self.clean("widening narrow integers");
+        }
+        if target.software && target.float64.exact_divide {
+            divisions::divide_as_doubles(&mut self.function);
         }
         if !target.int64 {
             wide::split(&mut self.function);

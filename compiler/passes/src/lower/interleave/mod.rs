@@ -5,24 +5,20 @@
 //! that work-items may run in, so no result changes.
 
 mod forks;
+mod model;
 mod patterns;
 mod spread;
 mod weave;
 
-use clinker_ir::{
-    Block, Builder, BuiltIn, Def, Flags, Flow, Function, Op, Terminator, Type, Values,
-};
+use clinker_ir::{BuiltIn, Def, Flow, Function, Op};
 
 use super::{Job, Parameters};
 use crate::Coarsening;
-use crate::blocks::avoid_branches;
 use crate::loops::unroll;
-use crate::optimize::{compact, optimize};
-use crate::promote::promote;
-use crate::rewrite::{one, rewrite};
-use patterns::{Pattern, is_modest, patterns, work};
-use spread::Spreads;
-use weave::{Model, Purpose, weave};
+use crate::optimize::optimize;
+use model::Model;
+use patterns::{gains, is_modest, patterns, work};
+use weave::{Purpose, weave};
 
 /// The largest kernel that is tried. The analysis takes more than linear time.
 const MOST_INSTRUCTIONS: usize = 1000;
@@ -63,21 +59,20 @@ pub fn interleave(
     for kernel in [kernel].into_iter().chain(&unrolled) {
         let alone = work(&mut kernel.clone(), job, parameters);
         for pattern in patterns(kernel, size, job) {
-            let Some(mut sketch) = woven(kernel, size, pattern, Purpose::Sketch) else {
+            let Some(model) = Model::new(kernel, size, pattern) else {
                 continue;
             };
+            let mut sketch = weave(&model, Purpose::Sketch);
             let each = work(&mut sketch, job, parameters) / f64::from(pattern.count);
-            if is_forced || pattern.gains(each / alone, job.target) && is_modest(&sketch, job) {
-                choices.push((each, kernel, pattern));
+            if is_forced || gains(&model, each / alone, job.target) && is_modest(&sketch, job) {
+                choices.push((each, model));
             }
         }
     }
-    let (_, kernel, pattern) = choices
-        .into_iter()
+    let (_, best) = choices
+        .iter()
         .min_by(|it, other| it.0.total_cmp(&other.0))?;
-    let mut invocations = size;
-    invocations[pattern.axis] /= pattern.count;
-    Some((woven(kernel, size, pattern, Purpose::Code)?, invocations))
+    Some((weave(best, Purpose::Code), best.invocations))
 }
 
 /// The kernel with more loops unrolled, which shows where the windows of neighbours overlap.
@@ -92,57 +87,4 @@ fn unrolled(kernel: &Function, job: Job) -> Option<Function> {
         unrolled = Some(function.clone());
     }
     unrolled
-}
-
-fn woven(
-    kernel: &Function,
-    size: [u32; 3],
-    pattern: Pattern,
-    purpose: Purpose,
-) -> Option<Function> {
-    let input = Op::Input(BuiltIn::LocalInvocationId, pattern.axis as u32);
-    let (count, invocations) = (pattern.count, size[pattern.axis] / pattern.count);
-    let [scale, step] = match pattern.is_dense {
-        true => [count, 1],
-        false => [1, invocations],
-    };
-    let (function, exit) = work_item(kernel, input, size[pattern.axis]);
-    let model = Model {
-        function: &function,
-        spreads: &Spreads::new(&function, exit, step as i32)?,
-        count: count as usize,
-        purpose,
-    };
-    let mut woven = Function::new(kernel.name.clone(), kernel.linkage, vec![], vec![]);
-    let (mut builder, _) = Builder::define(&mut woven);
-    let id = builder.op(input, &[]);
-    // The mask changes nothing, but tells the simplifier the range.
-    let id = builder.with_constant(Op::And, id, (invocations.next_power_of_two() - 1).into());
-    let scale = builder.constant(Type::I32, scale.into());
-    let id = builder.flagged(Op::Mul, &[id, scale], Flags::NoSignedWrap);
-    weave(builder, model, id);
-    promote(&mut woven);
-    Some(woven)
-}
-
-/// A copy of a kernel that has a local id below `size` for its parameter, and its one exit.
-fn work_item(kernel: &Function, input: Op, size: u32) -> (Function, Block) {
-    let mut function = compact(kernel);
-    avoid_branches(&mut function);
-    let id = function.add_parameter(Function::ENTRY, Type::I32);
-    let range = u64::from(size.next_power_of_two() - 1);
-    rewrite(&mut function, |builder, _, inst| match inst.operands[..] {
-        [value, mask] if inst.op == Op::And && value == id => {
-            one(id).filter(|_| builder.as_constant(mask).is_some_and(|it| range & !it == 0))
-        }
-        _ => one(id).filter(|_| inst.op == input),
-    });
-    let exit = function.add_block();
-    for block in Flow::new(&function).order {
-        if function.blocks[block].terminator.edges().is_empty() {
-            Builder::at(&mut function, block).jump(exit, &[]);
-        }
-    }
-    function.blocks[exit].terminator = Terminator::Return(Values::new());
-    (function, exit)
 }

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use clinker_ir::{Def, Function, InstData, Op, Space, Target};
 
+use super::model::Model;
 use crate::loops::estimate_work;
 use crate::lower::anchors::anchor_addresses;
 use crate::lower::merge::merge_accesses;
@@ -23,7 +24,7 @@ const MOST_LOCAL_BYTES: u64 = 128;
 const MOST_CARRIED: usize = 40;
 const MOST_INSTRUCTIONS: usize = 1000;
 
-/// The part of their work that work-items must share. A GPU hides latency as well without us.
+/// The part of their work that work-items must have in common.
 const SHARED_ON_GPU: f64 = 0.28;
 const SHARED_ON_SOFTWARE: f64 = 0.06;
 
@@ -39,14 +40,13 @@ pub struct Pattern {
     pub is_dense: bool,
 }
 
-impl Pattern {
-    /// Whether it is worth having, if each work-item is left with a share of its own work.
-    pub fn gains(self, share: f64, target: &Target) -> bool {
-        let shared = (1.0 - share) / (1.0 - 1.0 / f64::from(self.count));
-        match target.software {
-            true => shared >= SHARED_ON_SOFTWARE,
-            false => shared >= SHARED_ON_GPU,
-        }
+/// Whether interleaving pays, if it leaves each work-item with a share of its own work. A processor
+/// also gains from having independent work, where a GPU finds that by itself.
+pub fn gains(model: &Model, share: f64, target: &Target) -> bool {
+    let shared = (1.0 - share) / (1.0 - 1.0 / f64::from(model.pattern.count));
+    match target.software {
+        true => shared >= SHARED_ON_SOFTWARE || shared > 0.0 && model.stays_together(),
+        false => shared >= SHARED_ON_GPU,
     }
 }
 
@@ -126,7 +126,7 @@ pub fn work(function: &mut Function, job: Job, parameters: &Parameters) -> f64 {
     merge_accesses(function, &Origins::new(function, job, parameters), job);
     optimize(function, globals);
     let start = if software { START_COST } else { 1.0 };
-    start + estimate_work(function, |inst| cost(function, inst, software))
+    start + estimate_work(function, |_, inst| cost(function, inst, software))
 }
 
 fn cost(function: &Function, inst: &InstData, software: bool) -> u32 {

@@ -65,8 +65,10 @@ impl Spreads {
             for &block in &flow.order {
                 changed |= all.visit(function, block);
                 if let Some(fork) = all.parting(function, block) {
+                    let selector = function.blocks[block].terminator.operands()[0];
+                    let spread = all.of(selector).meet(Spread::Smooth);
                     for value in outliving(function, fork, &dominators) {
-                        changed |= all.widen(value, Spread::Scattered);
+                        changed |= all.widen(value, spread);
                     }
                 }
             }
@@ -128,7 +130,18 @@ impl Spreads {
         let is_smooth = match inst.op {
             Add | Sub | Mul | Shl | UShr | SShr | UDiv | SDiv | Offset => true,
             UMin | UMax | SMin | SMax | Truncate | UExtend | SExtend => true,
-            And | Or | Xor => function.type_of(inst.results[0]) == Type::Bool,
+            And | Xor if function.type_of(inst.results[0]) == Type::Bool => true,
+            // These take floats apart and put them together.
+            And => match function.as_constant(inst.operands[1]) {
+                Some(mask) => mask >> 30 != 0,
+                None => !inst
+                    .operands
+                    .iter()
+                    .any(|&it| self.of(it) == Spread::Shared),
+            },
+            Or | Bitcast => true,
+            FAdd | FSub | FMul | FDiv | MulAdd | FNeg | FAbs | FMin | FMax | Floor | Select => true,
+            Sqrt | InverseSqrt | UToFloat | SToFloat | FloatToU | FloatToS | FConvert => true,
             op => op.is_comparison(),
         };
         match spread {
@@ -144,15 +157,19 @@ impl Spreads {
         };
         let ((first, first_flags), (second, second_flags)) =
             (self.of(left).step()?, self.of(right).step()?);
+        let are_exact = [first_flags, second_flags] == [Flags::NoSignedWrap; 2];
         let constant = || function.as_constant(right);
         let step = match inst.op {
+            Op::Eq | Op::Ne if first == second => return Some(Spread::Shared),
+            Op::SLt | Op::SLe if first == second && are_exact => return Some(Spread::Shared),
             Op::Add => first.checked_add(second),
             Op::Sub => first.checked_sub(second),
             Op::Mul => first.checked_mul(constant()? as i32),
             Op::Shl => first.checked_mul(2i32.checked_pow(constant()? as u32)?),
             _ => None,
         }?;
-        let is_exact = [first_flags, second_flags, inst.flags] == [Flags::NoSignedWrap; 3]
+        let is_exact = are_exact
+            && inst.flags == Flags::NoSignedWrap
             && step.unsigned_abs() <= LARGEST_EXACT_STEP;
         Some(match is_exact {
             true => Spread::Step(step, Flags::NoSignedWrap),

@@ -13,18 +13,10 @@ use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 
 use super::forks::Fork;
-use super::spread::{Spread, Spreads};
+use super::model::Model;
+use super::spread::Spread;
+use crate::promote::promote;
 use crate::variable::Variable;
-
-/// The code of one work-item, whose parameter is its id.
-#[derive(Clone, Copy)]
-pub struct Model<'a> {
-    pub function: &'a Function,
-    pub spreads: &'a Spreads,
-    /// How many work-items there are.
-    pub count: usize,
-    pub purpose: Purpose,
-}
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Purpose {
@@ -33,25 +25,36 @@ pub enum Purpose {
     Sketch,
 }
 
-/// Builds the whole of a kernel, from the id of its first work-item.
-pub fn weave(builder: Builder, model: Model, id: Value) {
+pub fn weave(model: &Model, purpose: Purpose) -> Function {
+    let Function { name, linkage, .. } = &model.function;
+    let mut function = Function::new(name.clone(), *linkage, vec![], vec![]);
     let mut weaver = Weaver {
-        builder,
+        builder: Builder::define(&mut function).0,
         model,
+        count: model.pattern.count as usize,
+        purpose,
         variables: FxHashMap::default(),
         woven: SecondaryMap::new(),
         waiting: Vec::new(),
     };
-    let entry = weaver.woven(Function::ENTRY);
+    let (id, entry) = (
+        model.first_id(&mut weaver.builder),
+        weaver.woven(Function::ENTRY),
+    );
     weaver.builder.jump(entry, &[id]);
     while let Some(block) = weaver.waiting.pop() {
         weaver.weave_block(block);
     }
+    promote(&mut function);
+    function
 }
 
 struct Weaver<'a, 'b> {
     builder: Builder<'b>,
-    model: Model<'a>,
+    model: &'a Model,
+    /// How many work-items there are.
+    count: usize,
+    purpose: Purpose,
     variables: FxHashMap<(Value, usize), Variable>,
     /// The block in which all work-items go through one of the model's.
     woven: SecondaryMap<Block, Option<Block>>,
@@ -88,13 +91,13 @@ impl Weaver<'_, '_> {
     fn copies(&self, value: Value) -> usize {
         match self.model.spreads.of(value) {
             Spread::Shared | Spread::Step(..) => 1,
-            Spread::Smooth | Spread::Scattered => self.model.count,
+            Spread::Smooth | Spread::Scattered => self.count,
         }
     }
 
     /// Gives a value to the work-items that do not compute it.
     fn share(&mut self, value: Value) {
-        for item in self.copies(value)..self.model.count {
+        for item in self.copies(value)..self.count {
             let mut content = self.get(value, 0);
             if let Spread::Step(step, flags) = self.model.spreads.of(value) {
                 let distance = step.wrapping_mul(item as i32) as u64;
@@ -117,7 +120,7 @@ impl Weaver<'_, '_> {
 
     /// Starts on the copy of a block, with some copies of each parameter.
     fn begin(&mut self, block: Block, copy: Block, copies: impl Fn(&Self, Value) -> usize) {
-        let function = self.model.function;
+        let function = &self.model.function;
         self.builder.block = copy;
         self.builder.blocks[copy].unroll = function.blocks[block].unroll;
         for &parameter in &function.blocks[block].parameters {
@@ -161,7 +164,7 @@ impl Weaver<'_, '_> {
     }
 
     fn weave_block(&mut self, block: Block) {
-        let (function, copy) = (self.model.function, self.woven(block));
+        let (function, copy) = (&self.model.function, self.woven(block));
         let data = &function.blocks[block];
         self.begin(block, copy, Self::copies);
         data.parameters.iter().for_each(|&it| self.share(it));
@@ -169,7 +172,7 @@ impl Weaver<'_, '_> {
             let is_own = |&value: &Value| self.model.spreads.of(value) != Spread::Shared;
             let copies = match inst.results.first() {
                 Some(&result) => self.copies(result),
-                None if inst.operands.iter().any(is_own) => self.model.count,
+                None if inst.operands.iter().any(is_own) => self.count,
                 None => 1,
             };
             (0..copies).for_each(|item| self.copy_instruction(inst, item));
@@ -178,7 +181,7 @@ impl Weaver<'_, '_> {
         if let Some(fork) = self.model.spreads.parting(function, block) {
             if !self.model.spreads.may_agree(function, block, fork) {
                 return self.part(block, fork);
-            } else if self.model.purpose == Purpose::Code {
+            } else if self.purpose == Purpose::Code {
                 self.part_unless_agreed(block, fork);
             }
         }
@@ -189,7 +192,7 @@ impl Weaver<'_, '_> {
         let selector = self.model.function.blocks[block].terminator.operands()[0];
         let first = self.get(selector, 0);
         let mut agree = self.builder.constant(Type::Bool, 1);
-        for item in 1..self.model.count {
+        for item in 1..self.count {
             let other = self.get(selector, item);
             let is_same = self.builder.op(Op::Eq, &[first, other]);
             agree = self.builder.op(Op::And, &[agree, is_same]);
@@ -203,7 +206,7 @@ impl Weaver<'_, '_> {
 
     /// Takes the work-items from the end of a block to its join, one after another.
     fn part(&mut self, block: Block, fork: &Fork) {
-        let function = self.model.function;
+        let function = &self.model.function;
         let [turn, next, after] = [(); 3].map(|()| self.builder.add_block());
         let zero = self.builder.constant(Type::I32, 0);
         self.builder.jump(turn, &[zero]);
@@ -214,7 +217,7 @@ impl Weaver<'_, '_> {
 
         self.builder.block = next;
         for value in self.passed_down(block, fork) {
-            let count = self.model.count;
+            let count = self.count;
             let contents: Values = (0..count)
                 .map(|it| self.get(value, (it + 1) % count))
                 .collect();
@@ -223,7 +226,7 @@ impl Weaver<'_, '_> {
             }
         }
         let item = self.builder.with_constant(Op::Add, item, 1);
-        let has_more = (self.builder).with_constant(Op::ULt, item, self.model.count as u64);
+        let has_more = (self.builder).with_constant(Op::ULt, item, self.count as u64);
         let again = Edge {
             target: turn,
             arguments: Values::from_slice(&[item]),
@@ -240,7 +243,7 @@ impl Weaver<'_, '_> {
 
     /// Copies a fork for the first work-item. `next` gets the join's parameters in their variables.
     fn copy_region(&mut self, block: Block, fork: &Fork, next: Block) {
-        let function = self.model.function;
+        let function = &self.model.function;
         let blocks = fork.region.iter().chain([&fork.join]);
         let copies: FxHashMap<_, _> = blocks.map(|&it| (it, self.builder.add_block())).collect();
         let lead = |this: &mut Self, edge: &Edge| Edge {
@@ -260,7 +263,7 @@ impl Weaver<'_, '_> {
 
     /// The values of a fork that are not the same for all work-items throughout.
     fn passed_down(&self, block: Block, fork: &Fork) -> BTreeSet<Value> {
-        let function = self.model.function;
+        let function = &self.model.function;
         let blocks = || fork.region.iter().copied();
         let used = blocks().flat_map(|block| function.uses_in(block));
         let used = used.chain(function.blocks[block].terminator.uses());
