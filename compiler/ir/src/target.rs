@@ -48,6 +48,8 @@ pub struct Quirks {
     pub misorders_masked_logic: bool,
     /// An unsigned word of 2³¹ or more is rounded twice on its way to a `float`.
     pub rounds_unsigned_twice: bool,
+    /// Both arms of a branch run, even one that no lane takes.
+    pub runs_untaken_branches: bool,
     /// Compiling a loop takes time exponential in the branches that follow each other in it.
     pub searches_every_path: bool,
     /// The optimiser goes wrong on masked truncations, bit counts of bytes, 64-bit products with
@@ -131,6 +133,7 @@ impl Target {
                 counts_skipped_barriers: true,
                 limits_stack_frame: true,
                 rounds_unsigned_twice: true,
+                runs_untaken_branches: true,
                 searches_every_path: true,
                 ..Quirks::default()
             },

@@ -48,6 +48,11 @@ const FAULTS: &[Fault] = &[
         quirk: |quirks| &mut quirks.limits_stack_frame,
     },
     Fault {
+        driver: vk::DriverId::GOOGLE_SWIFTSHADER,
+        fixed_in: None,
+        quirk: |quirks| &mut quirks.runs_untaken_branches,
+    },
+    Fault {
         driver: vk::DriverId::MESA_LLVMPIPE,
         fixed_in: None,
         quirk: |quirks| &mut quirks.limits_nesting,

@@ -63,8 +63,15 @@ pub fn interleave(
                 continue;
             };
             let mut sketch = weave(&model, Purpose::Sketch);
-            let each = work(&mut sketch, job, parameters) / f64::from(pattern.count);
-            if is_forced || gains(&model, each / alone, job.target) && is_modest(&sketch, job) {
+            let (mut all, count) = (work(&mut sketch, job, parameters), f64::from(pattern.count));
+            if job.target.quirks.runs_untaken_branches {
+                // Each loop that takes the work-items in turn then makes one trip in vain.
+                all += (work(&mut weave(&model, Purpose::Code), job, parameters) - all) / count;
+            }
+            let each = all / count;
+            if is_forced
+                || gains(&model, each / alone, job.target) && is_modest(&model, &sketch, job.target)
+            {
                 choices.push((each, model));
             }
         }

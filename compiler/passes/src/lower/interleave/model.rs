@@ -55,6 +55,14 @@ impl Model {
         builder.flagged(Op::Mul, &[id, scale], Flags::NoSignedWrap)
     }
 
+    /// How many instructions there are at most for work-items that have parted. Each fork has its own.
+    pub fn parted_instructions(&self) -> usize {
+        let function = &self.function;
+        let forks = (function.blocks.keys()).filter_map(|it| self.spreads.parting(function, it));
+        let blocks = forks.flat_map(|fork| &fork.region);
+        blocks.map(|&it| function.blocks[it].insts.len()).sum()
+    }
+
     /// Whether the work-items are likely to do most of their work side by side.
     pub fn stays_together(&self) -> bool {
         let (function, spreads) = (&self.function, &self.spreads);

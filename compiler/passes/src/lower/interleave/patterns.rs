@@ -24,11 +24,14 @@ const MOST_LOCAL_BYTES: u64 = 128;
 const MOST_CARRIED: usize = 40;
 const MOST_INSTRUCTIONS: usize = 1000;
 
-/// The part of their work that work-items must have in common.
-const SHARED_ON_GPU: f64 = 0.28;
-const SHARED_ON_SOFTWARE: f64 = 0.06;
+/// How many times over the code for parted work-items may repeat the kernel.
+const MOST_COPIES: usize = 4;
 
-/// What a software device spends on starting an invocation.
+/// The part of their work that work-items must have in common.
+const MUCH_SHARED: f64 = 0.28;
+const SOME_SHARED: f64 = 0.06;
+
+/// What lavapipe spends on starting an invocation.
 const START_COST: f64 = 64.0;
 
 /// Which of a group's work-items go together.
@@ -40,14 +43,18 @@ pub struct Pattern {
     pub is_dense: bool,
 }
 
-/// Whether interleaving pays, if it leaves each work-item with a share of its own work. A processor
-/// also gains from having independent work, where a GPU finds that by itself.
+/// Whether interleaving pays, if it leaves each work-item with a share of its own work. lavapipe
+/// also gains from having independent work, which a GPU finds by itself.
 pub fn gains(model: &Model, share: f64, target: &Target) -> bool {
     let shared = (1.0 - share) / (1.0 - 1.0 / f64::from(model.pattern.count));
-    match target.software {
-        true => shared >= SHARED_ON_SOFTWARE || shared > 0.0 && model.stays_together(),
-        false => shared >= SHARED_ON_GPU,
-    }
+    shared >= MUCH_SHARED
+        || is_like_lavapipe(target)
+            && (shared >= SOME_SHARED || shared > 0.0 && model.stays_together())
+}
+
+/// SwiftShader's compiler is too simple to make use of independent work, or to keep it in registers.
+fn is_like_lavapipe(target: &Target) -> bool {
+    target.software && !target.quirks.runs_untaken_branches
 }
 
 /// The patterns that fit along the first two axes.
@@ -83,12 +90,13 @@ fn fits(kernel: &Function, size: [u32; 3], pattern: Pattern, job: Job) -> bool {
     }
 }
 
-/// Whether interleaved code is likely to leave a GPU enough registers.
-pub fn is_modest(woven: &Function, job: Job) -> bool {
-    let mut blocks = woven.blocks.values();
-    job.target.software
-        || blocks.all(|block| block.parameters.len() <= MOST_CARRIED)
-            && woven.instructions().nth(MOST_INSTRUCTIONS).is_none()
+/// Whether interleaved code stays in proportion, and is likely to leave a GPU enough registers.
+pub fn is_modest(model: &Model, sketch: &Function, target: &Target) -> bool {
+    let mut blocks = sketch.blocks.values();
+    let suits_gpu = blocks.all(|block| block.parameters.len() <= MOST_CARRIED)
+        && sketch.instructions().nth(MOST_INSTRUCTIONS).is_none();
+    model.parted_instructions() <= MOST_COPIES * model.function.instructions().count()
+        && (target.software || suits_gpu)
 }
 
 /// The instructions of a kernel, weighed by how long a software driver takes to compile them.
@@ -119,24 +127,31 @@ fn local_bytes(kernel: &Function, job: Job) -> u64 {
 
 /// Roughly the time that an invocation takes, once the later passes have joined what they can.
 pub fn work(function: &mut Function, job: Job, parameters: &Parameters) -> f64 {
-    let (globals, software) = (&job.module.globals, job.target.software);
+    let globals = &job.module.globals;
     optimize(function, globals);
     anchor_addresses(function);
     optimize(function, globals);
     merge_accesses(function, &Origins::new(function, job, parameters), job);
     optimize(function, globals);
-    let start = if software { START_COST } else { 1.0 };
-    start + estimate_work(function, |_, inst| cost(function, inst, software))
+    let start = if is_like_lavapipe(job.target) {
+        START_COST
+    } else {
+        1.0
+    };
+    start + estimate_work(function, |_, inst| cost(function, inst, job.target))
 }
 
-fn cost(function: &Function, inst: &InstData, software: bool) -> u32 {
+fn cost(function: &Function, inst: &InstData, target: &Target) -> u32 {
     use Op::*;
     let moved = inst.operands.iter().skip(1).chain(&inst.results);
     let bytes: u32 = moved.map(|&it| function.type_of(it).bytes()).sum();
     match inst.op {
         Bitcast | Truncate | UExtend | SExtend | Argument { .. } | Input(..) => 0,
-        Load(_) | Store(_) if software => 16 * bytes.div_ceil(8),
-        op if op.touches_image() && software => 64,
+        Load(_) | Store(_) if target.software => {
+            16 * bytes.div_ceil(if target.int64 { 8 } else { 4 })
+        }
+        op if op.touches_image() && target.software => 64,
+        Barrier if target.software => 64,
         Barrier => 16,
         UDiv | SDiv | URem | SRem | FDiv | Sqrt | InverseSqrt | Sin | Cos | Exp2 | Log2 => 8,
         CountOnes | HighestBit | LowestBit | ReverseBits | FloatToS | FloatToU => 4,
