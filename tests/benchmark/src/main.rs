@@ -15,7 +15,8 @@ mod table;
 mod transfers;
 mod vulkan;
 
-use std::path::PathBuf;
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode, Stdio};
 
 use clap::Parser;
@@ -35,6 +36,9 @@ struct Arguments {
     /// Uses sizes that suit a software device.
     #[arg(long)]
     small: bool,
+    /// Runs the implementations in turn this many times, and keeps each row's best time.
+    #[arg(long, default_value = "1")]
+    rounds: NonZeroUsize,
     /// Also draws the second implementation's main speed-ups, as an SVG file.
     #[arg(long, value_name = "FILE")]
     chart: Option<PathBuf>,
@@ -79,22 +83,12 @@ fn main() -> std::io::Result<ExitCode> {
         kernels::run(&bench);
         return Ok(ExitCode::SUCCESS);
     }
-    let mut columns = Vec::new();
-    for icd in &arguments.icds {
-        let output = Command::new(std::env::current_exe()?)
-            .arg("--worker")
-            .args(arguments.only.iter().map(|only| format!("--only={only}")))
-            .args(arguments.small.then_some("--small"))
-            .args(arguments.processor_time.then_some("--processor-time"))
-            .env("OCL_ICD_VENDORS", std::path::absolute(icd)?)
-            .stderr(Stdio::inherit())
-            .output()?;
-        let name = icd.file_stem().unwrap_or_default().to_string_lossy();
-        columns.push(Column::new(
-            &name,
-            &String::from_utf8_lossy(&output.stdout),
-            output.status.success(),
-        ));
+    let round = || arguments.icds.iter().map(|icd| measure(icd, &arguments));
+    let mut columns = round().collect::<Result<Vec<_>, _>>()?;
+    for _ in 1..arguments.rounds.get() {
+        for (column, again) in columns.iter_mut().zip(round()) {
+            column.keep_best(&again?);
+        }
     }
     table::print(&columns);
     if let (Some(path), [baseline, column, ..]) = (&arguments.chart, &columns[..]) {
@@ -109,4 +103,19 @@ fn main() -> std::io::Result<ExitCode> {
     } else {
         ExitCode::FAILURE
     })
+}
+
+/// Runs a worker on one implementation.
+fn measure(icd: &Path, arguments: &Arguments) -> std::io::Result<Column> {
+    let output = Command::new(std::env::current_exe()?)
+        .arg("--worker")
+        .args(arguments.only.iter().map(|only| format!("--only={only}")))
+        .args(arguments.small.then_some("--small"))
+        .args(arguments.processor_time.then_some("--processor-time"))
+        .env("OCL_ICD_VENDORS", std::path::absolute(icd)?)
+        .stderr(Stdio::inherit())
+        .output()?;
+    let name = icd.file_stem().unwrap_or_default().to_string_lossy();
+    let report = String::from_utf8_lossy(&output.stdout);
+    Ok(Column::new(&name, &report, output.status.success()))
 }

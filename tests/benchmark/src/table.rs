@@ -43,6 +43,18 @@ impl Column {
         }
     }
 
+    /// Takes the times of another round where they are better. A failure in either is one in all.
+    pub fn keep_best(&mut self, other: &Self) {
+        self.is_complete &= other.is_complete;
+        for row in &mut self.rows {
+            let again = other.find(row).and_then(|it| it.seconds);
+            row.seconds = row
+                .seconds
+                .zip(again)
+                .map(|(first, second)| first.min(second));
+        }
+    }
+
     fn find(&self, like: &Row) -> Option<&Row> {
         self.rows
             .iter()

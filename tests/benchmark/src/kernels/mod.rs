@@ -7,6 +7,7 @@ mod integers;
 mod loops;
 mod pictures;
 mod simulation;
+mod spatial;
 
 use bytemuck::Pod;
 use clinker_tests::Launch;
@@ -24,11 +25,12 @@ pub fn run(bench: &Bench) {
         simulation::WORKLOADS,
         assorted::WORKLOADS,
         loops::WORKLOADS,
+        spatial::WORKLOADS,
     ];
     for (name, workload) in tuned.concat() {
         bench.row("Kernels", name, || workload(bench));
     }
-    for (name, workload) in held_out::WORKLOADS {
+    for (name, workload) in [held_out::records::WORKLOADS, held_out::signals::WORKLOADS].concat() {
         bench.row("Kernels not tuned on", name, || workload(bench));
     }
 }

@@ -1,34 +1,28 @@
-//! Kernels that the compiler was not tuned on. Once it is tuned on one, that belongs elsewhere.
+//! Kernels on rows, tables and other records.
 
 use std::array;
 
 use bytemuck::pod_collect_to_vec;
 
-use super::{Source, Workload};
 use crate::bench::{Bench, check_close, check_equal, floats, words};
+use crate::kernels::{Source, Workload};
 
-const SOURCE: Source = Source(include_str!("held_out.cl"));
+const SOURCE: Source = Source(include_str!("records.cl"));
 
 pub const WORKLOADS: &[Workload] = &[
     ("Max pooling", max_pool),
     ("Layer normalisation", normalise_rows),
     ("Haar wavelet", haar_step),
-    ("Great-circle distances", haversine),
-    ("Back projection", back_project),
     ("Vertex skinning", skin),
     ("Hash table lookups", probe),
-    ("Hamming neighbours", nearest_code),
     ("ChaCha20", chacha),
-    ("Morton codes", morton),
     ("Word counts", count_words),
     ("Demosaicing", demosaic),
     ("Label propagation", propagate),
-    ("Erosion", erode),
     ("Tridiagonal systems", tridiagonal),
     ("Unpacking 4-bit weights", dequantise),
     ("Decision trees", decide),
     ("Gamma correction", gamma),
-    ("Local contrast", contrast),
     ("Longest runs", longest_run),
 ];
 
@@ -76,43 +70,6 @@ fn haar_step(bench: &Bench) -> f64 {
     check_close::<f32>(&out, 1e-6, |i| {
         let (pair, sign) = (&signal[i % pairs * 2..], if i < pairs { 1.0 } else { -1.0 });
         f64::from(pair[0] + sign * pair[1]) / 2f64.sqrt()
-    });
-    seconds
-}
-
-fn haversine(bench: &Bench) -> f64 {
-    let count = bench.size(1 << 24, 1 << 17);
-    let (from, to) = (floats(2 * count, 1), floats(2 * count, 2));
-    let (seconds, angles) =
-        SOURCE.run(bench, "haversine", &[&from, &to], (count, [count]), |it| it);
-    check_close::<f32>(&angles, 1e-5, |i| {
-        let [a, b] = [&from, &to].map(|it| [it[2 * i], it[2 * i + 1]].map(f64::from));
-        let square = |axis: usize| ((b[axis] - a[axis]) / 2.0).sin().powi(2);
-        2.0 * (square(0) + a[0].cos() * b[0].cos() * square(1))
-            .sqrt()
-            .asin()
-    });
-    seconds
-}
-
-fn back_project(bench: &Bench) -> f64 {
-    let (side, view_count) = (bench.size(1024, 128), 180);
-    let (views, directions) = (floats(view_count * 2 * side, 1), floats(2 * view_count, 2));
-    let size = (side * side, [side; 2]);
-    let (seconds, image) = SOURCE.run(bench, "back_project", &[&views, &directions], size, |it| {
-        it.value(view_count as i32).value(side as i32)
-    });
-    check_close::<f32>(&image, 1e-3, |i| {
-        let sample = |(view, direction): (&[f32], &[f32])| {
-            let place = (i % side) as f32 * direction[0] + (i / side) as f32 * direction[1];
-            let near = &view[place as usize..];
-            f64::from(near[0] + (near[1] - near[0]) * place.fract())
-        };
-        views
-            .chunks(2 * side)
-            .zip(directions.chunks(2))
-            .map(sample)
-            .sum()
     });
     seconds
 }
@@ -165,30 +122,6 @@ fn probe(bench: &Bench) -> f64 {
     seconds
 }
 
-fn nearest_code(bench: &Bench) -> f64 {
-    let count = bench.size(1 << 19, 1 << 12);
-    let (queries, codes) = (words(4 * count, 1), words(4 * 500, 2));
-    let (seconds, nearest) = SOURCE.run(
-        bench,
-        "nearest_code",
-        &[&queries, &codes],
-        (count, [count]),
-        |it| it.value(500u32),
-    );
-    check_equal(&nearest, |i| {
-        let differing = |code: &[u32]| {
-            (0..4)
-                .map(|k| (code[k] ^ queries[4 * i + k]).count_ones())
-                .sum::<u32>()
-        };
-        let ranks = (0..).zip(codes.chunks(4));
-        ranks.fold(u32::MAX, |best, (index, code)| {
-            best.min(differing(code) << 16 | index)
-        })
-    });
-    seconds
-}
-
 fn chacha(bench: &Bench) -> f64 {
     let (blocks, key) = (bench.size(1 << 22, 1 << 14), words(16, 1));
     let (seconds, stream) = SOURCE.run(bench, "chacha", &[&key], (16 * blocks, [blocks]), |it| it);
@@ -205,18 +138,6 @@ fn chacha(bench: &Bench) -> f64 {
             }
         }
         x[i / blocks].wrapping_add(key[i / blocks])
-    });
-    seconds
-}
-
-fn morton(bench: &Bench) -> f64 {
-    let count = bench.size(1 << 23, 1 << 16);
-    let coordinates = words(3 * count, 1);
-    let (seconds, codes) = SOURCE.run(bench, "morton", &[&coordinates], (count, [count]), |it| it);
-    check_equal(&codes, |i| {
-        let bit =
-            |place: usize| u64::from(coordinates[3 * i + place % 3] >> (place / 3) & 1) << place;
-        (0..63).map(bit).sum::<u64>()
     });
     seconds
 }
@@ -267,21 +188,6 @@ fn propagate(bench: &Bench) -> f64 {
         neighbours.fold(labels[node], |least, &edge| {
             least.min(labels[edge as usize % count])
         })
-    });
-    seconds
-}
-
-fn erode(bench: &Bench) -> f64 {
-    let side = bench.size(4000, 400);
-    let pixels: Vec<u8> = pod_collect_to_vec(&words(side * side / 4, 1));
-    let size = (pixels.len(), [side; 2]);
-    let (seconds, out) = SOURCE.run(bench, "erode", &[&pixels], size, |it| {
-        it.value(side as i32).value(2)
-    });
-    let near = |place: usize| place.saturating_sub(2)..side.min(place + 3);
-    check_equal(&out, |i| {
-        let window = near(i / side).flat_map(|row| &pixels[row * side..][near(i % side)]);
-        window.fold(u8::MAX, |least, &pixel| least.min(pixel))
     });
     seconds
 }
@@ -350,21 +256,6 @@ fn gamma(bench: &Bench) -> f64 {
     });
     check_equal(&out, |i| {
         (255.0 * (f64::from(pixels[i]) / 255.0).powf(2.2)).round() as u8
-    });
-    seconds
-}
-
-fn contrast(bench: &Bench) -> f64 {
-    let (width, height) = (bench.size(4096, 256), bench.size(3072, 256));
-    let pixels = floats((width + 4) * (height + 4), 1);
-    let size = (width * height, [width, height]);
-    let (seconds, out) = SOURCE.run(bench, "contrast", &[&pixels], size, |it| it.value(2i32));
-    check_close::<f32>(&out, 1e-3, |i| {
-        let at =
-            |k: usize| f64::from(pixels[(i / width + k / 5) * (width + 4) + i % width + k % 5]);
-        let mean = (0..25).map(at).sum::<f64>() / 25.0;
-        let variance = (0..25).map(|k| (at(k) - mean).powi(2)).sum::<f64>() / 25.0;
-        (at(12) - mean) / (variance + 0.01).sqrt()
     });
     seconds
 }
