@@ -11,6 +11,7 @@ use opencl_sys::CL_OUT_OF_RESOURCES;
 use super::Entry;
 use crate::engine::Engine;
 use crate::settings::SETTINGS;
+use crate::stream::Meter;
 use crate::vulkan::{Pipeline, PipelineSource, vk};
 use crate::{Result, cache, ensure, error, log, trace};
 
@@ -22,6 +23,8 @@ pub(crate) struct Code {
     /// The fields of the parameter block whose values are known only when a launch is recorded.
     pub late_fields: Vec<Field>,
     pub uses_program_data: bool,
+    /// On a software device, unless the settings say how many launches make a kernel hot.
+    pub meter: Option<Arc<Meter>>,
 }
 
 /// What the cache keeps: our code, and the driver's.
@@ -71,7 +74,10 @@ impl Code {
         let mut late_fields: Vec<_> = layout.fields.iter().filter(is_late).copied().collect();
         // The overflow is staged last, since it may hold the others.
         late_fields.sort_by_key(|field| field.source == Source::Overflow);
+        let is_metered =
+            entry.device().adapter.is_software() && SETTINGS.specialize_after.is_none();
         Ok(Self {
+            meter: is_metered.then(Arc::default),
             name: name.as_str().into(),
             pipeline,
             late_fields,

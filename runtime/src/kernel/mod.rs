@@ -2,6 +2,7 @@
 
 mod arguments;
 mod code;
+mod heat;
 mod launch;
 mod operands;
 mod plan;

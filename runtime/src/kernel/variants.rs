@@ -10,6 +10,7 @@ use clinker_compiler::{Coarsening, Known, Layout, ParameterKind, Source, Variant
 use parking_lot::Mutex;
 
 use super::code::Code;
+use super::heat::{Streak, heat};
 use super::plan::Plan;
 use super::{Arguments, Entry};
 use crate::settings::{SETTINGS, Switch};
@@ -20,20 +21,6 @@ const MOST_VARIANTS: usize = 64;
 
 /// How many specialisations of one variant are ever made.
 const MOST_SPECIALIZATIONS: usize = 8;
-
-/// How many large launches make a kernel hot.
-const HOT_LAUNCHES: u32 = 3;
-
-/// What a large launch counts for. Smaller ones may count for a part of that.
-const FULL_HEAT: u32 = 256;
-
-/// The work-items of a large launch, each counted as often as it repeats its instructions. A software
-/// device compiles on the processors that would run the kernel, and so waits until that has cost as much.
-const LARGE_ON_GPU: u64 = 1 << 16;
-const LARGE_ON_SOFTWARE: u64 = 1 << 21;
-
-/// How much longer an argument must stay the same after it has spoilt a specialisation.
-const DISTRUST: u32 = 16;
 
 const INTEGER_TYPES: [&str; 8] = [
     "char", "uchar", "short", "ushort", "int", "uint", "long", "ulong",
@@ -64,7 +51,7 @@ pub(crate) struct Variants {
 struct Launched {
     variant: Variant,
     general: Promise,
-    streaks: Vec<Streak>,
+    streaks: Vec<(Subject, Streak)>,
     specializations: Vec<Specialization>,
 }
 
@@ -128,35 +115,6 @@ impl Subject {
     }
 }
 
-/// A subject's latest value, and the heat of the launches in a row that have had it.
-struct Streak {
-    subject: Subject,
-    value: u64,
-    heat: u32,
-    /// The heat at which the argument counts as stable. It grows each time that proves wrong.
-    needed: u32,
-}
-
-impl Streak {
-    fn is_stable(&self) -> bool {
-        self.heat >= self.needed
-    }
-
-    /// Counts a launch, and tells whether the argument became stable or ceased to be.
-    fn extend(&mut self, value: u64, heat: u32) -> bool {
-        let was_stable = self.is_stable();
-        if value == self.value {
-            self.heat = self.heat.saturating_add(heat);
-            return self.is_stable() != was_stable;
-        }
-        if was_stable {
-            self.needed = self.needed.saturating_mul(DISTRUST);
-        }
-        (self.value, self.heat) = (value, heat);
-        was_stable || self.is_stable()
-    }
-}
-
 struct Specialization {
     constants: Vec<(Subject, u64)>,
     code: Promise,
@@ -164,8 +122,6 @@ struct Specialization {
 
 impl Launched {
     fn new(entry: &Entry, variant: Variant) -> Self {
-        let launches = SETTINGS.specialize_after.unwrap_or(HOT_LAUNCHES);
-        let needed = launches.saturating_mul(FULL_HEAT);
         let parameters = entry.signature().parameters.iter().enumerate();
         let integers = parameters.filter(|(_, parameter)| {
             matches!(parameter.kind, ParameterKind::Value { size: ..=8 })
@@ -174,12 +130,7 @@ impl Launched {
         let integers = integers.map(|(argument, _)| Subject::Integer { argument });
         let subjects = (integers.chain([0, 1, 2].map(|axis| Subject::GlobalSize { axis })))
             .chain([Subject::GroupWidth, Subject::ManyGroups]);
-        let streaks = subjects.filter(|_| needed > 0).map(|subject| Streak {
-            subject,
-            value: 0,
-            heat: 0,
-            needed,
-        });
+        let streaks = subjects.filter_map(|subject| Some((subject, Streak::new()?)));
         Self {
             variant,
             general: Promise::default(),
@@ -192,40 +143,22 @@ impl Launched {
         self.general.get()?.as_ref().ok()
     }
 
-    /// The newest finished specialisation that suits the arguments.
-    fn specialized(&self, occasion: Occasion<'_>) -> Option<&Arc<Code>> {
+    /// The newest finished specialisation that suits the arguments, or else the general code.
+    fn best(&self, occasion: Occasion<'_>) -> Option<&Arc<Code>> {
         let holds = |&(subject, value): &(Subject, u64)| subject.value(occasion) == value;
         let suitable = self
             .specializations
             .iter()
             .filter(|it| it.constants.iter().all(holds));
-        suitable.rev().find_map(|it| it.code.get()?.as_ref().ok())
-    }
-
-    /// How much a launch counts towards making the kernel hot.
-    fn heat(&self, entry: &Entry, plan: &Plan) -> u32 {
-        let repetitions = self
-            .general()
-            .map_or(1, |code| code.layout.repetitions.max(1));
-        let work = plan.range.work_items().saturating_mul(repetitions.into());
-        if entry.device().adapter.is_software() && SETTINGS.specialize_after.is_none() {
-            (work.min(LARGE_ON_SOFTWARE) * u64::from(FULL_HEAT) / LARGE_ON_SOFTWARE) as u32
-        } else if work >= LARGE_ON_GPU {
-            FULL_HEAT
-        } else {
-            0
-        }
+        let special = suitable.rev().find_map(|it| it.code.get()?.as_ref().ok());
+        special.or(self.general())
     }
 
     /// Counts a launch, and starts a specialisation if the stable arguments have changed.
-    fn observe(&mut self, entry: &Entry, occasion: Occasion<'_>) {
-        let heat = self.heat(entry, occasion.plan);
-        if heat == 0 {
-            return;
-        }
+    fn observe(&mut self, entry: &Entry, occasion: Occasion<'_>, heat: u32) {
         let mut changed = false;
-        for streak in &mut self.streaks {
-            changed |= streak.extend(streak.subject.value(occasion), heat);
+        for (subject, streak) in &mut self.streaks {
+            changed |= streak.extend(subject.value(occasion), heat);
         }
         if !changed || self.specializations.len() >= MOST_SPECIALIZATIONS {
             return;
@@ -234,9 +167,9 @@ impl Launched {
         let matters = |&(subject, value): &(Subject, u64)| {
             subject.matters(value, &self.variant, general.map(|code| &code.layout))
         };
-        let stable = self.streaks.iter().filter(|streak| streak.is_stable());
+        let stable = self.streaks.iter().filter(|(_, it)| it.is_stable());
         let constants: Vec<_> = stable
-            .map(|it| (it.subject, it.value))
+            .map(|(subject, streak)| (*subject, streak.value))
             .filter(matters)
             .collect();
         // Other constants may make a kernel fit for coarsening, by ending its loops.
@@ -288,9 +221,11 @@ impl Entry {
     pub(super) fn code(&self, arguments: &Arguments, plan: &Plan) -> Result<Arc<Code>> {
         let (variant, occasion) = (&arguments.variant, Occasion { arguments, plan });
         let ready = self.with_launched(variant, |launched| {
-            launched.observe(self, occasion);
-            let code = launched.specialized(occasion).or(launched.general());
-            code.cloned().ok_or_else(|| launched.general.clone())
+            let code = launched.best(occasion).cloned();
+            if let heat @ 1.. = heat(code.as_deref(), plan) {
+                launched.observe(self, occasion, heat);
+            }
+            code.ok_or_else(|| launched.general.clone())
         });
         ready.or_else(|promise| {
             let made = promise.get_or_init(|| Code::new(self, variant).map(Arc::new));

@@ -6,6 +6,7 @@
 
 mod epilogue;
 mod hazards;
+mod meter;
 mod mover;
 mod recorder;
 mod transfers;
@@ -17,6 +18,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 pub(crate) use epilogue::Epilogue;
 pub(crate) use hazards::Stage;
+pub(crate) use meter::Meter;
 pub(crate) use mover::Mover;
 use parking_lot::Mutex;
 pub(crate) use recorder::Recorder;
@@ -88,6 +90,8 @@ struct Flight {
 #[derive(Default)]
 struct Retirement {
     calibration: Calibration,
+    /// When the last batch with meters was seen to be done.
+    metered_until: u64,
     /// Destructor callbacks, each with the batch that they wait for.
     destructors: Vec<(Ticket, Destructors)>,
 }
@@ -398,6 +402,14 @@ impl Stream {
         let batch = self.flight.lock().submitted.pop_front_if(oldest)?;
         if self.role == Role::Main {
             self.device.collect_garbage(batch.ticket);
+        }
+        if let meters @ [_, ..] = &batch.recorder.meters[..] {
+            let start = batch.submitted_at.max(retirement.metered_until);
+            retirement.metered_until = clock::now();
+            Meter::charge(
+                meters.iter().map(|it| &**it),
+                retirement.metered_until - start,
+            );
         }
         if !batch.recorder.epilogues.is_empty() {
             let loss = self.loss.get().map(|(cause, _)| cause);

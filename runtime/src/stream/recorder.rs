@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::hazards::{Access, Hazards, Stage};
-use super::{Epilogue, Mover, Ticket};
+use super::{Epilogue, Meter, Mover, Ticket};
 use crate::Result;
 use crate::vulkan::{Barrier, Block, CommandBuffer, Device, Image, Level, Placement};
 
@@ -22,6 +22,7 @@ pub(crate) struct Recorder {
     declared: Vec<Access>,
     /// What the host does once the device has finished.
     pub epilogues: Vec<Epilogue>,
+    pub(super) meters: Vec<Arc<Meter>>,
     /// The block that staging memory is being cut from, and how much is gone.
     staging: Option<(Arc<Block>, usize)>,
     /// Blocks that must outlive the commands.
@@ -45,6 +46,7 @@ impl Recorder {
             hazards: Hazards::default(),
             declared: Vec::new(),
             epilogues: Vec::new(),
+            meters: Vec::new(),
             staging: None,
             kept: Vec::new(),
             staged_bytes: 0,
@@ -56,6 +58,7 @@ impl Recorder {
     /// Lets go of what finished commands needed.
     pub(super) fn release(&mut self) {
         self.kept.clear();
+        self.meters.clear();
         if let Some((_, used)) = &mut self.staging {
             *used = 0;
         }
@@ -98,6 +101,13 @@ impl Recorder {
             self.commands.barrier(barrier);
         }
         self.declared.clear();
+    }
+
+    /// Gives a meter a share of the time that these commands take, if they are run only once.
+    pub fn charge(&mut self, meter: &Arc<Meter>) {
+        if self.ticket != 0 {
+            self.meters.push(meter.clone());
+        }
     }
 
     /// Makes everything after this point wait for everything before it.

@@ -188,6 +188,44 @@ fn specialised_code_is_dropped_when_the_global_size_changes() {
 }
 
 #[test]
+fn a_kernel_that_keeps_the_device_busy_gets_new_code_with_the_same_results() {
+    let folder = tempfile::tempdir().unwrap();
+    if in_child(&[("CLINKER_DUMP", folder.path().to_str().unwrap())]).is_some() {
+        return;
+    }
+    let source = "kernel void weigh(global float *out, global const float *weights, int count) {
+        size_t id = get_global_id(0);
+        out[id] = 0;
+        for (int i = 0; i < count; i++)
+            out[id] += weights[i] * (id + i);
+    }";
+    let cl = Session::new();
+    let weights = cl.buffer(&Vec::from_iter((1..=50).map(|it| 1.0 / it as f32)));
+    let out = cl.zeroed::<u32>(1 << 18);
+    let kernel = cl
+        .build(source)
+        .kernel("weigh")
+        .arg(&out)
+        .arg(&weights)
+        .value(50);
+    let run = || {
+        kernel.run([1 << 18]);
+        out.read()
+    };
+    let modules = || {
+        std::fs::read_dir(std::env::var("CLINKER_DUMP").unwrap())
+            .unwrap()
+            .count()
+    };
+    let first = run();
+    let mut rounds = (0..2000).inspect(|_| assert!(run() == first));
+    rounds
+        .find(|_| modules() > 1)
+        .expect("the kernel is specialised");
+    rounds.nth(30);
+}
+
+#[test]
 fn tiny_groups_are_kept_for_a_kernel_that_can_tell() {
     let cl = Session::new();
     let program = cl.build(

@@ -108,6 +108,9 @@ impl Launch {
         for binding in &code.layout.bindings {
             descriptors.push(self.image(binding.argument).descriptor(engine)?);
         }
+        if let Some(meter) = &code.meter {
+            recorder.charge(meter);
+        }
         let pushed = &parameters[..code.layout.push_bytes as usize];
         let mut groups = dispatch.groups;
         groups[0] = groups[0].div_ceil(code.layout.groups_in_one.unwrap_or(1));

@@ -43,7 +43,7 @@ fn time_launch<const DIMENSIONS: usize>(
 ) -> f64 {
     let launches = bench.size(10, 1);
     // A software device needs more than the usual warming up before it compiles for a hot kernel.
-    (0..bench.size(0, 100)).for_each(|_| drop(launch.run(size)));
+    (0..bench.size(0, 100)).for_each(|_| launch.run(size).wait().expect("the kernel runs"));
     let seconds = time(|| {
         (0..launches).for_each(|_| drop(launch.run(size)));
         bench.cl.finish();
