@@ -259,6 +259,16 @@ impl Function {
         producer.operands.as_slice().try_into().ok()
     }
 
+    /// A pointer as another one, and a small constant number of bytes from that.
+    pub fn base_and_offset(&self, pointer: Value) -> (Value, i64) {
+        let split = |[base, bytes]: [Value; 2]| {
+            let bytes = i32::try_from(self.as_constant(bytes)? as i64).ok()?;
+            Some((base, bytes.into()))
+        };
+        let parts = self.operands_of(pointer, Op::Offset);
+        parts.and_then(split).unwrap_or((pointer, 0))
+    }
+
     /// The one value of a type for a definition that is in no block.
     pub fn intern(&mut self, ty: Type, def: Def) -> Value {
         *self

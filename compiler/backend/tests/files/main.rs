@@ -1,9 +1,9 @@
 //! Runs each `NAME.ir` in this folder through the passes, and compares with `NAME.expected`.
 //!
 //! A file's first line says what to show: `; optimize` for its last function once it is flattened,
-//! or `; lower minimal`, `; lower full` or `; lower with cut loops` for its kernel on that target.
-//! Whatever it shows, the
-//! text must read back, and the SPIR-V for both targets must satisfy `spirv-val`.
+//! `; lower minimal`, `; lower full` or `; lower with cut loops` for its kernel on that target, or
+//! `; lower interleaved`. Whatever it shows, the text must read back, and the SPIR-V for both targets
+//! must satisfy `spirv-val`.
 //! `UPDATE_EXPECT=1` rewrites the expectations.
 
 use std::io::Write;
@@ -11,7 +11,7 @@ use std::path::Path;
 use std::process::Command;
 
 use clinker_ir::{Module, Parameter, ParameterKind, Target};
-use clinker_passes::{Flattened, Job, Known, Lowered, ProgramData, Variant};
+use clinker_passes::{Coarsening, Flattened, Job, Known, Lowered, ProgramData, Variant};
 use libtest_mimic::{Arguments, Failed, Trial};
 
 fn main() -> std::io::Result<()> {
@@ -52,6 +52,10 @@ fn check(path: &Path) -> Result<(), Failed> {
             lower(&module, &target).function.to_string()
         }
         Some("; lower full") => lower(&module, &Target::full()).function.to_string(),
+        Some("; lower interleaved") => {
+            let lowered = lower_with(&module, &Target::minimal(), Coarsening::Forced);
+            lowered.function.to_string()
+        }
         _ => return Err("the first line must say what to show".into()),
     };
     expect_test::expect_file![path.with_extension("expected")].assert_eq(&(shown + "\n"));
@@ -64,12 +68,19 @@ fn check(path: &Path) -> Result<(), Failed> {
 }
 
 fn lower(module: &Module, target: &Target) -> Lowered {
+    lower_with(module, target, Coarsening::None)
+}
+
+fn lower_with(module: &Module, target: &Target, coarsening: Coarsening) -> Lowered {
     let kernel = &module.kernels[0];
     let known = |parameter: &Parameter| match parameter.kind {
         ParameterKind::Buffer(_) if parameter.qualifiers.is_restrict => Known::OwnBuffer,
         _ => Known::Nothing,
     };
-    let variant = Variant::new([64, 1, 1], kernel.parameters.iter().map(known).collect());
+    let variant = Variant {
+        coarsening,
+        ..Variant::new([64, 1, 1], kernel.parameters.iter().map(known).collect())
+    };
     let job = Job {
         module,
         data: &ProgramData::new(module),

@@ -1,7 +1,7 @@
 //! Keeps in a variable what a loop loads and stores at one address in every trip, as in
 //! `sums[row] += term`. It is loaded ahead of the loop, and stored after it.
 
-use clinker_ir::{Block, Builder, Function, Inst, InstData, Op, Space, Type, Value, Values};
+use clinker_ir::{Block, Builder, Function, Inst, InstData, Op, Space, Value, Values};
 
 use super::hoist::entry_test;
 use super::{Loops, block_like};
@@ -14,7 +14,7 @@ const MOST_ACCESSES: usize = 32;
 /// Whether two pointers may reach the same bytes of a space.
 pub type MayAlias<'a> = &'a dyn Fn(Space, Value, Value) -> bool;
 
-/// A load and a later store of the same place, which nothing else in their loop touches.
+/// A load and a store of the same place, which nothing else in their loop touches.
 struct Accumulator {
     load: Inst,
     store: Inst,
@@ -43,49 +43,32 @@ pub fn keep_accumulators(function: &mut Function, may_alias: MayAlias) -> bool {
 fn plan(function: &Function, loops: &Loops, header: Block, may_alias: MayAlias) -> Option<Plan> {
     let (_, body) = loops.blocks[header].split_first()?;
     let entry_test @ (condition, _) = entry_test(function, loops, header)?;
-    let mut edges = body
-        .iter()
-        .flat_map(|&it| function.blocks[it].terminator.edges());
-    let insts = loops.blocks[header]
-        .iter()
-        .flat_map(|&it| &function.blocks[it].insts);
-    let touching = insts.copied().filter(|&it| {
-        let op = function.insts[it].op;
-        !op.is_pure() && !op.touches_image() && op.space() != Some(Space::Constant)
-    });
-    let accesses: Vec<Inst> = touching.take(MOST_ACCESSES + 1).collect();
-    let is_plain = |&inst: &Inst| matches!(function.insts[inst].op, Op::Load(it) | Op::Store(it) if !it.volatile);
-    let suits = accesses.len() <= MOST_ACCESSES
-        && accesses.iter().all(is_plain)
-        && edges.all(|edge| loops.nest.contains(header, edge.target))
-        && loops.is_known_at_first_trip(function, header, condition);
+    let stays = |&block: &Block| {
+        let mut edges = function.blocks[block].terminator.edges().iter();
+        edges.all(|edge| loops.nest.contains(header, edge.target))
+    };
+    if !body.iter().all(stays) || !loops.is_known_at_first_trip(function, header, condition) {
+        return None;
+    }
+    let accesses = plain_accesses(function, &loops.blocks[header])?;
     let is_in_each_trip = |inst: Inst| {
         loops.homes[inst].is_some_and(|home| {
-            home != header
-                && loops.nest.around(home).next() == Some(header)
+            loops.nest.enclosing[home] == Some(header)
+                && loops.blocks[home].is_empty()
                 && loops.always_passes(header, home)
         })
     };
     let accumulator = |&load: &Inst| {
         let data = &function.insts[load];
-        let meets = |&&other: &&Inst| {
-            other != load && meet(function, data, &function.insts[other], may_alias)
-        };
-        let [store] = accesses.iter().filter(meets).copied().collect::<Vec<_>>()[..] else {
-            return None;
-        };
-        let (pointer, stored) = function.insts[store].operands.split_first()?;
-        let types =
-            |values: &[Value]| Vec::from_iter(values.iter().map(|&it| function.type_of(it)));
-        let is_pair = !stored.is_empty()
-            && *pointer == data.operands[0]
-            && types(stored) == types(&data.results)
-            && data.op.space() != Some(Space::Private)
+        let meets = |&it: &Inst| it != load && meet(function, data, &function.insts[it], may_alias);
+        let mut others = accesses.iter().copied().filter(meets);
+        let store = others.next().filter(|_| others.next().is_none())?;
+        let suits = stores_back(function, data, &function.insts[store])
             && [load, store].into_iter().all(is_in_each_trip)
-            && loops.is_invariant(function, header, *pointer);
-        is_pair.then_some(Accumulator { load, store })
+            && loops.is_invariant(function, header, data.operands[0]);
+        suits.then_some(Accumulator { load, store })
     };
-    let accumulators = Vec::from_iter(accesses.iter().filter(|_| suits).filter_map(accumulator));
+    let accumulators = Vec::from_iter(accesses.iter().filter_map(accumulator));
     (!accumulators.is_empty()).then_some(Plan {
         header,
         entry_test,
@@ -93,28 +76,47 @@ fn plan(function: &Function, loops: &Loops, header: Block, may_alias: MayAlias) 
     })
 }
 
+/// The accesses to global and local memory, if they are few and nothing orders them.
+fn plain_accesses(function: &Function, blocks: &[Block]) -> Option<Vec<Inst>> {
+    let mut accesses = Vec::new();
+    for &inst in blocks.iter().flat_map(|&it| &function.blocks[it].insts) {
+        match function.insts[inst].op {
+            Op::Load(access) | Op::Store(access) if !access.volatile => {
+                accesses
+                    .extend(matches!(access.space, Space::Global | Space::Local).then_some(inst));
+            }
+            op if op.is_pure() || op.touches_image() => {}
+            _ => return None,
+        }
+    }
+    (accesses.len() <= MOST_ACCESSES).then_some(accesses)
+}
+
+/// The values that a load or store moves.
+fn lanes(access: &InstData) -> impl Iterator<Item = Value> {
+    access.operands[1..].iter().chain(&access.results).copied()
+}
+
+fn stores_back(function: &Function, load: &InstData, store: &InstData) -> bool {
+    let types = |access| lanes(access).map(|lane| function.type_of(lane));
+    matches!((load.op, store.op), (Op::Load(_), Op::Store(_)))
+        && load.operands[0] == store.operands[0]
+        && types(load).eq(types(store))
+}
+
 /// Whether two accesses may touch the same bytes.
 fn meet(function: &Function, first: &InstData, second: &InstData, may_alias: MayAlias) -> bool {
-    let [(first_base, first_bytes), (second_base, second_bytes)] = [first, second].map(|inst| {
-        let pointer = inst.operands[0];
-        let parts = function.operands_of(pointer, Op::Offset);
-        let parts =
-            parts.and_then(|[base, bytes]| Some((base, function.as_constant(bytes)? as i64)));
-        let (base, start) = parts.unwrap_or((pointer, 0));
-        let lanes = inst.operands[1..].iter().chain(&inst.results);
-        let size: u32 = lanes.map(|&lane| function.type_of(lane).bytes()).sum();
-        (base, start..start.saturating_add(size.into()))
+    let [(first_base, first_bytes), (second_base, second_bytes)] = [first, second].map(|access| {
+        let (base, start) = function.base_and_offset(access.operands[0]);
+        let size: u32 = lanes(access).map(|it| function.type_of(it).bytes()).sum();
+        (base, start..start + i64::from(size))
     });
-    match first
-        .op
-        .space()
-        .filter(|&space| second.op.space() == Some(space))
-    {
-        None => false,
-        Some(_) if first_base == second_base => {
-            first_bytes.start < second_bytes.end && second_bytes.start < first_bytes.end
-        }
-        Some(space) => may_alias(space, first.operands[0], second.operands[0]),
+    match (first.op.space(), second.op.space()) {
+        (Some(space), Some(other)) if space == other => match first_base == second_base {
+            true => first_bytes.start < second_bytes.end && second_bytes.start < first_bytes.end,
+            false => may_alias(space, first.operands[0], second.operands[0]),
+        },
+        _ => false,
     }
 }
 
@@ -131,45 +133,60 @@ fn carry_out(function: &mut Function, loops: &Loops, plan: &Plan) {
     if !stays {
         is_entered = builder.not(is_entered);
     }
-    let mut places = [ahead, after];
+    let mut stores = Vec::new();
     for accumulator in &plan.accumulators {
-        let [mut load, mut store] =
-            [accumulator.load, accumulator.store].map(|it| builder.insts[it].clone());
-        builder.block = places[0];
+        let mut load = builder.insts[accumulator.load].clone();
         load.operands[0] = loops.at_first_trip(&mut builder, header, load.operands[0], &arguments);
         let first = when(&mut builder, is_entered, &load);
-        let types = Vec::<Type>::from_iter(first.iter().map(|&it| builder.type_of(it)));
-        let variables = Vec::from_iter(types.into_iter().map(|ty| Variable::new(&mut builder, ty)));
-        let set = |builder: &mut Builder, lanes: &[Value]| {
-            std::iter::zip(&variables, lanes).for_each(|(it, &lane)| it.store(builder, lane));
-        };
-        let get =
-            |builder: &mut Builder| Values::from_iter(variables.iter().map(|it| it.load(builder)));
-        set(&mut builder, &first);
-        places[0] = builder.block;
+        let variables = Variables::holding(&mut builder, &first);
+        accumulator.replace(&mut builder, loops, &variables);
+        stores.push((accumulator.store, load.operands[0], variables));
+    }
+    builder.jump(header, &arguments);
 
-        builder.block = places[1];
-        store.operands = [load.operands[0]]
-            .into_iter()
-            .chain(get(&mut builder))
-            .collect();
+    builder.block = after;
+    for (store, pointer, variables) in stores {
+        let mut store = builder.insts[store].clone();
+        store.operands = variables.load(&mut builder);
+        store.operands.insert(0, pointer);
         when(&mut builder, is_entered, &store);
-        places[1] = builder.block;
+    }
+    builder.jump(exit.target, &exit.arguments);
+}
 
-        for home in [accumulator.load, accumulator.store]
-            .map(|it| loops.homes[it])
-            .into_iter()
-            .flatten()
+impl Accumulator {
+    fn replace(&self, function: &mut Function, loops: &Loops, variables: &Variables) {
+        for home in [self.load, self.store]
+            .iter()
+            .flat_map(|&it| loops.homes[it])
         {
-            rewrite_block(&mut builder, home, |builder, inst, data| {
-                if inst == accumulator.store {
-                    set(builder, &data.operands[1..]);
+            rewrite_block(function, home, |builder, inst, data| {
+                if inst == self.store {
+                    variables.store(builder, &data.operands[1..]);
                     return Some(Values::new());
                 }
-                (inst == accumulator.load).then(|| get(builder))
+                (inst == self.load).then(|| variables.load(builder))
             });
         }
     }
-    Builder::at(function, places[0]).jump(header, &arguments);
-    Builder::at(function, places[1]).jump(exit.target, &exit.arguments);
+}
+
+/// A variable for each lane of an access.
+struct Variables(Vec<Variable>);
+
+impl Variables {
+    fn holding(builder: &mut Builder, lanes: &[Value]) -> Self {
+        let ty = builder.type_of(lanes[0]);
+        let variables = Self(lanes.iter().map(|_| Variable::new(builder, ty)).collect());
+        variables.store(builder, lanes);
+        variables
+    }
+
+    fn load(&self, builder: &mut Builder) -> Values {
+        self.0.iter().map(|it| it.load(builder)).collect()
+    }
+
+    fn store(&self, builder: &mut Builder, lanes: &[Value]) {
+        std::iter::zip(&self.0, lanes).for_each(|(it, &lane)| it.store(builder, lane));
+    }
 }

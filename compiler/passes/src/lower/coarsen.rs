@@ -1,7 +1,8 @@
 //! Makes each Vulkan work-group of a light kernel do the work of several of OpenCL's.
 //!
 //! A GPU cannot start work-items that do little fast enough to keep its memory busy. One that does
-//! the work of several has all their loads in flight at once.
+//! the work of several has all their loads in flight at once. This is for those that share too little
+//! to be interleaved.
 
 use clinker_ir::{
     Builder, BuiltIn, Edge, Flags, Flow, Function, Op, Space, Terminator, Type, Unroll, Value,

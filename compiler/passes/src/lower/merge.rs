@@ -66,17 +66,7 @@ fn gather(function: &mut Function, block: Block, aliasing: &Aliasing) -> Vec<Gro
             }
             _ => continue,
         };
-        let pointer = data.operands[0];
-        let constant_offset = |[base, offset]: [Value; 2]| {
-            Some((
-                base,
-                i32::try_from(function.as_constant(offset)? as i64).ok()?,
-            ))
-        };
-        let (base, offset) = function
-            .operands_of(pointer, Op::Offset)
-            .and_then(constant_offset)
-            .unwrap_or((pointer, 0));
+        let (base, offset) = function.base_and_offset(data.operands[0]);
         let key = Key {
             base,
             space: access.space,
@@ -87,7 +77,7 @@ fn gather(function: &mut Function, block: Block, aliasing: &Aliasing) -> Vec<Gro
         let member = Member {
             inst,
             position,
-            offset: offset.into(),
+            offset,
             size,
             align: access.align,
         };

@@ -23,7 +23,8 @@ use weave::{Purpose, weave};
 /// The largest kernel that is tried. The analysis takes more than linear time.
 const MOST_INSTRUCTIONS: usize = 1000;
 const MOST_BLOCKS: usize = 96;
-/// The most instructions that loops are unrolled to for that.
+
+/// The most instructions that it is unrolled to, to find more that work-items share.
 const MOST_UNROLLED: usize = 500;
 
 /// Whether the work-items of a kernel may share invocations, and the kernel is small enough.
@@ -35,10 +36,7 @@ pub fn may_interleave(function: &Function) -> bool {
         Op::Input(BuiltIn::SubgroupId | BuiltIn::SubgroupLocalInvocationId, _) => false,
         op => op.is_pure() || op.touches_image() || op == Op::Barrier,
     };
-    let blocks = function
-        .blocks
-        .iter()
-        .filter(|(_, it)| !it.insts.is_empty());
+    let blocks = function.blocks.values().filter(|it| !it.insts.is_empty());
     let mut uses = function.blocks.keys().flat_map(|it| function.uses_in(it));
     function.instructions().nth(MOST_INSTRUCTIONS).is_none()
         && blocks.count() <= MOST_BLOCKS
@@ -54,32 +52,28 @@ pub fn interleave(
     parameters: &Parameters,
 ) -> Option<(Function, [u32; 3])> {
     let unrolled = unrolled(kernel, job);
-    let is_forced = job.variant.coarsening == Coarsening::Forced;
     let mut choices = Vec::new();
     for kernel in [kernel].into_iter().chain(&unrolled) {
         let alone = work(&mut kernel.clone(), job, parameters);
-        for pattern in patterns(kernel, size, job) {
-            let Some(model) = Model::new(kernel, size, pattern) else {
-                continue;
-            };
-            let mut sketch = weave(&model, Purpose::Sketch);
-            let (mut all, count) = (work(&mut sketch, job, parameters), f64::from(pattern.count));
-            if job.target.quirks.runs_untaken_branches {
-                // Each loop that takes the work-items in turn then makes one trip in vain.
-                all += (work(&mut weave(&model, Purpose::Code), job, parameters) - all) / count;
-            }
-            let each = all / count;
-            if is_forced
-                || gains(&model, each / alone, job.target) && is_modest(&model, &sketch, job.target)
-            {
-                choices.push((each, model));
-            }
-        }
+        let models = patterns(kernel, size, job).filter_map(|it| Model::new(kernel, size, it));
+        choices.extend(models.filter_map(|it| Some((appraise(&it, alone, job, parameters)?, it))));
     }
-    let (_, best) = choices
-        .iter()
-        .min_by(|it, other| it.0.total_cmp(&other.0))?;
+    choices.sort_by(|(work, _), (other, _)| work.total_cmp(other));
+    let (_, best) = choices.first()?;
     Some((weave(best, Purpose::Code), best.invocations))
+}
+
+/// The work that each work-item is left with, if that is enough of a gain over its work `alone`.
+fn appraise(model: &Model, alone: f64, job: Job, parameters: &Parameters) -> Option<f64> {
+    let (target, count) = (job.target, f64::from(model.pattern.count));
+    let mut sketch = weave(model, Purpose::Sketch);
+    let mut all = work(&mut sketch, job, parameters);
+    if target.quirks.runs_untaken_branches {
+        // Each loop that takes the work-items in turn then makes one trip in vain.
+        all += (work(&mut weave(model, Purpose::Code), job, parameters) - all) / count;
+    }
+    let pays = gains(model, all / count / alone, target) && is_modest(model, &sketch, target);
+    (pays || job.variant.coarsening == Coarsening::Forced).then_some(all / count)
 }
 
 /// The kernel with more loops unrolled, which shows where the windows of neighbours overlap.

@@ -58,19 +58,16 @@ impl Model {
     /// How many instructions there are at most for work-items that have parted. Each fork has its own.
     pub fn parted_instructions(&self) -> usize {
         let function = &self.function;
-        let forks = (function.blocks.keys()).filter_map(|it| self.spreads.parting(function, it));
-        let blocks = forks.flat_map(|fork| &fork.region);
+        let blocks = (self.spreads.partings(function)).flat_map(|(_, fork)| &fork.region);
         blocks.map(|&it| function.blocks[it].insts.len()).sum()
     }
 
     /// Whether the work-items are likely to do most of their work side by side.
     pub fn stays_together(&self) -> bool {
         let (function, spreads) = (&self.function, &self.spreads);
-        let regions = function.blocks.keys().filter_map(|block| {
-            let fork = spreads.parting(function, block)?;
-            (!spreads.may_agree(function, block, fork)).then_some(&fork.region)
-        });
-        let apart = FxHashSet::from_iter(regions.flatten());
+        let partings = spreads.partings(function);
+        let certain = partings.filter(|&(block, fork)| !spreads.may_agree(function, block, fork));
+        let apart = FxHashSet::from_iter(certain.flat_map(|(_, fork)| &fork.region));
         let work_apart = estimate_work(function, |block, _| apart.contains(&block).into());
         2.0 * work_apart < estimate_work(function, |_, _| 1)
     }

@@ -73,13 +73,10 @@ impl Spreads {
                 }
             }
         }
-        let partings = flow
-            .order
-            .iter()
-            .filter_map(|&it| all.parting(function, it));
-        let regions = partings.flat_map(|fork| &fork.region);
+        let regions = all.partings(function).flat_map(|(_, fork)| &fork.region);
         let mut insts = regions.flat_map(|&block| &function.blocks[block].insts);
         let parts_at_barrier = insts.any(|&inst| function.insts[inst].op.synchronizes());
+        drop(insts);
         (!parts_at_barrier).then_some(all)
     }
 
@@ -91,6 +88,11 @@ impl Spreads {
     pub fn parting(&self, function: &Function, block: Block) -> Option<&Fork> {
         let &selector = function.blocks[block].terminator.operands().first()?;
         (self.forks[block].as_ref()).filter(|_| self.of(selector) != Spread::Shared)
+    }
+
+    pub fn partings(&self, function: &Function) -> impl Iterator<Item = (Block, &Fork)> {
+        let blocks = function.blocks.keys();
+        blocks.filter_map(|block| Some((block, self.parting(function, block)?)))
     }
 
     /// Whether the work-items are likely to agree at a fork after all. Those that are far apart
@@ -125,8 +127,8 @@ impl Spreads {
 
     fn of_results(&self, function: &Function, inst: &InstData) -> Spread {
         use Op::*;
-        let spreads = inst.operands.iter().map(|&operand| self.of(operand));
-        let spread = spreads.fold(Spread::Shared, Spread::meet);
+        let spreads = || inst.operands.iter().map(|&operand| self.of(operand));
+        let spread = spreads().fold(Spread::Shared, Spread::meet);
         let is_smooth = match inst.op {
             Add | Sub | Mul | Shl | UShr | SShr | UDiv | SDiv | Offset => true,
             UMin | UMax | SMin | SMax | Truncate | UExtend | SExtend => true,
@@ -134,10 +136,7 @@ impl Spreads {
             // These take floats apart and put them together.
             And => match function.as_constant(inst.operands[1]) {
                 Some(mask) => mask >> 30 != 0,
-                None => !inst
-                    .operands
-                    .iter()
-                    .any(|&it| self.of(it) == Spread::Shared),
+                None => spreads().all(|it| it != Spread::Shared),
             },
             Or | Bitcast => true,
             FAdd | FSub | FMul | FDiv | MulAdd | FNeg | FAbs | FMin | FMax | Floor | Select => true,
