@@ -92,6 +92,11 @@ pub fn words(length: usize, seed: u64) -> Vec<u32> {
     words
 }
 
+/// The bytes of such words.
+pub fn bytes(length: usize, seed: u64) -> Vec<u8> {
+    bytemuck::pod_collect_to_vec(&words(length / 4, seed))
+}
+
 /// Random numbers from 0 up to 1.
 pub fn floats(length: usize, seed: u64) -> Vec<f32> {
     words(length, seed)

@@ -219,3 +219,22 @@ fn nested_loops_each_have_a_sum_in_memory() {
         out[id] += inner[lane];";
     check("", body, |_, id| [1, 101, 201, 302, 405][id % 5]);
 }
+
+#[test]
+fn a_window_has_each_of_its_places_once() {
+    let body = "int x = id + 70, sum = 0;
+        for (int i = x - 2; i <= x + 2; i++) sum = sum * 3 + (in[i] & 7);
+        for (int i = x + 5; i > x; i -= 2) sum = sum * 3 + (in[i] & 7);
+        for (int i = x; i != x + 4; i++) {
+            if (in[i] & 8) break;
+            sum += i;
+        }
+        for (int i = x + 1; i < x; i++) sum = 0;
+        out[id] = sum;";
+    check("", body, |input, id| {
+        let places = [68, 69, 70, 71, 72, 75, 73, 71].into_iter();
+        let sum = places.fold(0, |sum, place| sum * 3 + (input[id + place] & 7));
+        let open = (id + 70..id + 74).take_while(|&i| input[i] & 8 == 0);
+        sum + open.sum::<usize>() as u32
+    });
+}

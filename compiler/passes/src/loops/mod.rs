@@ -9,6 +9,7 @@ mod partial;
 mod peel;
 mod skipping;
 mod unroll;
+mod windows;
 
 use clinker_ir::{Block, Def, Dominators, Edge, Flow, Function, Inst, Value, Values};
 use cranelift_entity::SecondaryMap;
@@ -20,6 +21,7 @@ pub use partial::unroll_partly;
 pub use peel::peel_first_trips;
 pub use skipping::skips_barriers_unevenly;
 pub use unroll::unroll;
+pub use windows::count_windows;
 
 /// Which loops each block is in. A loop goes by its header.
 #[derive(Default)]

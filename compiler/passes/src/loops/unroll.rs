@@ -12,7 +12,7 @@ use crate::simplify::fold::fold;
 
 /// The most instructions that a loop may grow to: because the source asks, to make the indices of
 /// a private array constant, and for no other reason.
-const BUDGETS: [usize; 3] = [1 << 16, 1 << 13, 1 << 8];
+const BUDGETS: [usize; 3] = [1 << 16, 1 << 13, 1 << 9];
 /// Where an access at a constant index needs no check, or may be another work-item's too.
 const EAGER_BUDGETS: [usize; 3] = [1 << 13, 1 << 13, 1 << 11];
 /// Software devices take far longer to compile an instruction.

@@ -10,8 +10,8 @@ use super::{
     in_place, launch, narrow, pointers, quirks, spaces, support, wide,
 };
 use crate::loops::{
-    estimate_work, hoist_invariants, keep_accumulators, peel_first_trips, skips_barriers_unevenly,
-    unroll, unroll_partly,
+    count_windows, estimate_work, hoist_invariants, keep_accumulators, peel_first_trips,
+    skips_barriers_unevenly, unroll, unroll_partly,
 };
 use crate::optimize::{compact, optimize};
 use crate::promote::select_elements;
@@ -103,6 +103,7 @@ impl Work<'_> {
     /// Unrolls loops, and does what else may turn private arrays into values.
     fn promote_arrays(&mut self) {
         let (target, checked) = (self.job.target, self.job.variant.checked);
+        count_windows(&mut self.function);
         for _ in 0..MOST_LOOP_ROUNDS {
             if !unroll(&mut self.function, target, checked) {
                 break;

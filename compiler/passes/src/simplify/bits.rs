@@ -48,6 +48,12 @@ impl Simplifier<'_> {
         self.possible(value) <= u32::MAX.into()
     }
 
+    /// Whether two values are the greater and the lesser of one pair.
+    fn is_distance(&self, greater: Value, lesser: Value) -> bool {
+        let pair = self.function.operands_of::<2>(greater, Op::UMax);
+        pair.is_some() && pair == self.function.operands_of(lesser, Op::UMin)
+    }
+
     pub(super) fn possible_result(&self, expression: &Expression) -> u64 {
         let Expression {
             op, operands, ty, ..
@@ -64,6 +70,7 @@ impl Simplifier<'_> {
             Op::Or | Op::Xor | Op::UMax | Op::SMin | Op::SMax => bits(0) | bits(1),
             Op::Select => bits(1) | bits(2),
             Op::Add => up_to(bits(0).saturating_add(bits(1))) & above(zeros(0).min(zeros(1))),
+            Op::Sub if self.is_distance(operands[0], operands[1]) => up_to(bits(0)),
             Op::Sub => above(zeros(0).min(zeros(1))),
             Op::Mul => up_to(bits(0).saturating_mul(bits(1))) & above(zeros(0) + zeros(1)),
             Op::UMulHigh => {

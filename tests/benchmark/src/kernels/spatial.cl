@@ -57,3 +57,17 @@ kernel void contrast(global float *out, global const float *padded, int radius) 
     float mean = sum / (side * side), variance = squares / (side * side) - mean * mean;
     out[y * width + x] = (padded[(y + radius) * pitch + x + radius] - mean) * rsqrt(variance + 0.01f);
 }
+
+kernel void match_blocks(global uint *best, global const uchar *before, global const uchar *after, int pitch) {
+    int x = 4 * get_global_id(0), y = 4 * get_global_id(1);
+    uint least = ~0u;
+    for (int move = 0; move < 25; move++) {
+        uint difference = 0;
+        for (int row = y; row < y + 4; row++)
+            for (int column = x; column < x + 4; column++)
+                difference += abs_diff(before[(row + 2) * pitch + column + 2],
+                                       after[(row + move / 5) * pitch + column + move % 5]);
+        least = min(least, difference << 8 | move);
+    }
+    best[get_global_id(1) * get_global_size(0) + get_global_id(0)] = least;
+}

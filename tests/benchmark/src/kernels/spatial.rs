@@ -3,7 +3,7 @@
 use bytemuck::pod_collect_to_vec;
 
 use super::{Source, Workload};
-use crate::bench::{Bench, check_close, check_equal, floats, words};
+use crate::bench::{Bench, bytes, check_close, check_equal, floats, words};
 
 const SOURCE: Source = Source(include_str!("spatial.cl"));
 
@@ -14,6 +14,7 @@ pub const WORKLOADS: &[Workload] = &[
     ("Morton codes", morton),
     ("Erosion", erode),
     ("Local contrast", contrast),
+    ("Block matching", match_blocks),
 ];
 
 fn haversine(bench: &Bench) -> f64 {
@@ -115,6 +116,27 @@ fn contrast(bench: &Bench) -> f64 {
         let mean = (0..25).map(at).sum::<f64>() / 25.0;
         let variance = (0..25).map(|k| (at(k) - mean).powi(2)).sum::<f64>() / 25.0;
         (at(12) - mean) / (variance + 0.01).sqrt()
+    });
+    seconds
+}
+
+fn match_blocks(bench: &Bench) -> f64 {
+    let side = bench.size(1024, 64);
+    let pitch = 4 * side + 4;
+    let [before, after] = [1, 2].map(|seed| bytes(pitch * pitch, seed));
+    let size = (side * side, [side; 2]);
+    let (seconds, best) = SOURCE.run(bench, "match_blocks", &[&before, &after], size, |it| {
+        it.value(pitch as i32)
+    });
+    check_equal(&best, |i| {
+        let places = || (0..16).map(|k| (i / side * 4 + k / 4) * pitch + i % side * 4 + k % 4);
+        let rank = |step: usize| {
+            let apart = |at: usize| {
+                before[at + 2 * pitch + 2].abs_diff(after[at + step / 5 * pitch + step % 5])
+            };
+            places().map(apart).map(u32::from).sum::<u32>() << 8 | step as u32
+        };
+        (0..25).map(rank).fold(u32::MAX, u32::min)
     });
     seconds
 }

@@ -52,9 +52,12 @@ pub fn interleave(
     parameters: &Parameters,
 ) -> Option<(Function, [u32; 3])> {
     let unrolled = unrolled(kernel, job);
+    let kernels = || [kernel].into_iter().chain(&unrolled);
+    // The driver may unroll what we have not, and need not share a loop's counting then.
+    let works = kernels().map(|it| work(&mut it.clone(), job, parameters));
+    let alone = works.fold(f64::INFINITY, f64::min);
     let mut choices = Vec::new();
-    for kernel in [kernel].into_iter().chain(&unrolled) {
-        let alone = work(&mut kernel.clone(), job, parameters);
+    for kernel in kernels() {
         let models = patterns(kernel, size, job).filter_map(|it| Model::new(kernel, size, it));
         choices.extend(models.filter_map(|it| Some((appraise(&it, alone, job, parameters)?, it))));
     }

@@ -28,7 +28,7 @@ const MOST_INSTRUCTIONS: usize = 1000;
 const MOST_COPIES: usize = 4;
 
 /// The part of their work that work-items must have in common.
-const MUCH_SHARED: f64 = 0.28;
+const MUCH_SHARED: f64 = 0.3;
 const SOME_SHARED: f64 = 0.06;
 
 /// What lavapipe spends on starting an invocation.

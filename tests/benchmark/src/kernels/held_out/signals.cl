@@ -1,17 +1,3 @@
-kernel void match_blocks(global uint *best, global const uchar *before, global const uchar *after, int pitch) {
-    int x = 4 * get_global_id(0), y = 4 * get_global_id(1);
-    uint least = ~0u;
-    for (int move = 0; move < 25; move++) {
-        uint difference = 0;
-        for (int row = y; row < y + 4; row++)
-            for (int column = x; column < x + 4; column++)
-                difference += abs_diff(before[(row + 2) * pitch + column + 2],
-                                       after[(row + move / 5) * pitch + column + move % 5]);
-        least = min(least, difference << 8 | move);
-    }
-    best[get_global_id(1) * get_global_size(0) + get_global_id(0)] = least;
-}
-
 kernel void value_noise(global float *out, global const float *lattice, int octaves) {
     float2 place = (float2)(get_global_id(0), get_global_id(1)) / 256;
     float sum = 0.0f, amplitude = 0.5f;
@@ -86,4 +72,23 @@ kernel void biquad(global float *out, global const float *in, int length) {
         second = 0.2f * x - 0.2f * y;
         out[t * channels + channel] = y;
     }
+}
+
+kernel void dither(global uchar *out, global const uchar *in, int height) {
+    int x = get_global_id(0), width = get_global_size(0), error = 0;
+    for (int y = 0; y < height; y++) {
+        int wanted = in[y * width + x] + error, shown = wanted < 128 ? 0 : 255;
+        out[y * width + x] = shown;
+        error = wanted - shown;
+    }
+}
+
+kernel void form_beams(global float *powers, global const float2 *samples, global const float2 *weights, int antennas) {
+    int time = get_global_id(0), beam = get_global_id(1), times = get_global_size(0);
+    float2 sum = 0.0f;
+    for (int antenna = 0; antenna < antennas; antenna++) {
+        float2 sample = samples[antenna * times + time], weight = weights[beam * antennas + antenna];
+        sum += (float2)(sample.x * weight.x - sample.y * weight.y, sample.x * weight.y + sample.y * weight.x);
+    }
+    powers[beam * times + time] = dot(sum, sum);
 }

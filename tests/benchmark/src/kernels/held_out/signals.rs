@@ -2,15 +2,12 @@
 
 use std::array;
 
-use bytemuck::pod_collect_to_vec;
-
-use crate::bench::{Bench, check_close, check_equal, floats, words};
+use crate::bench::{Bench, bytes, check_close, check_equal, floats, words};
 use crate::kernels::{Source, Workload};
 
 const SOURCE: Source = Source(include_str!("signals.cl"));
 
 pub const WORKLOADS: &[Workload] = &[
-    ("Block matching", match_blocks),
     ("Value noise", value_noise),
     ("Wave equation", wave_step),
     ("YUV to RGB", yuv_to_rgb),
@@ -19,32 +16,9 @@ pub const WORKLOADS: &[Workload] = &[
     ("Triangle areas", triangle_areas),
     ("Embedding sums", sum_embeddings),
     ("Recursive filter", biquad),
+    ("Error diffusion", dither),
+    ("Beam forming", form_beams),
 ];
-
-fn bytes(length: usize, seed: u64) -> Vec<u8> {
-    pod_collect_to_vec(&words(length / 4, seed))
-}
-
-fn match_blocks(bench: &Bench) -> f64 {
-    let side = bench.size(1024, 64);
-    let pitch = 4 * side + 4;
-    let [before, after] = [1, 2].map(|seed| bytes(pitch * pitch, seed));
-    let size = (side * side, [side; 2]);
-    let (seconds, best) = SOURCE.run(bench, "match_blocks", &[&before, &after], size, |it| {
-        it.value(pitch as i32)
-    });
-    check_equal(&best, |i| {
-        let places = || (0..16).map(|k| (i / side * 4 + k / 4) * pitch + i % side * 4 + k % 4);
-        let rank = |step: usize| {
-            let apart = |at: usize| {
-                before[at + 2 * pitch + 2].abs_diff(after[at + step / 5 * pitch + step % 5])
-            };
-            places().map(apart).map(u32::from).sum::<u32>() << 8 | step as u32
-        };
-        (0..25).map(rank).fold(u32::MAX, u32::min)
-    });
-    seconds
-}
 
 fn value_noise(bench: &Bench) -> f64 {
     let (side, lattice) = (bench.size(4096, 256), floats(64 * 64, 1));
@@ -180,6 +154,50 @@ fn biquad(bench: &Bench) -> f64 {
         let past = |all: &[f32], by: usize| i.checked_sub(by * channels).map_or(0.0, |it| all[it]);
         let input = 0.2 * (samples[i] + 2.0 * past(&samples, 1) + past(&samples, 2));
         (input + 0.37 * past(&out, 1) - 0.2 * past(&out, 2)).into()
+    });
+    seconds
+}
+
+fn dither(bench: &Bench) -> f64 {
+    let (width, height) = (bench.size(1 << 18, 1 << 11), 200);
+    let pixels = bytes(width * height, 1);
+    let size = (pixels.len(), [width]);
+    let (seconds, out) = SOURCE.run(bench, "dither", &[&pixels], size, |it| {
+        it.value(height as i32)
+    });
+    check_equal(&out, |i| {
+        let column = pixels[i % width..=i].iter().step_by(width);
+        let step = |(_, error), &pixel: &u8| {
+            let wanted = i32::from(pixel) + error;
+            let shown = if wanted < 128 { 0 } else { u8::MAX };
+            (shown, wanted - i32::from(shown))
+        };
+        column.fold((0, 0), step).0
+    });
+    seconds
+}
+
+fn form_beams(bench: &Bench) -> f64 {
+    let (times, beams, antennas) = (bench.size(1 << 16, 1 << 9), 40, 60);
+    let (samples, weights) = (
+        floats(2 * antennas * times, 1),
+        floats(2 * beams * antennas, 2),
+    );
+    let size = (times * beams, [times, beams]);
+    let (seconds, powers) = SOURCE.run(bench, "form_beams", &[&samples, &weights], size, |it| {
+        it.value(antennas as i32)
+    });
+    check_close::<f32>(&powers, 1e-4, |i| {
+        let add = |[real, imaginary]: [f32; 2], antenna: usize| {
+            let a = &samples[2 * (antenna * times + i % times)..];
+            let b = &weights[2 * (i / times * antennas + antenna)..];
+            [
+                real + a[0] * b[0] - a[1] * b[1],
+                imaginary + a[0] * b[1] + a[1] * b[0],
+            ]
+        };
+        let sum = (0..antennas).fold([0.0; 2], add);
+        sum.iter().map(|&part| f64::from(part).powi(2)).sum()
     });
     seconds
 }
