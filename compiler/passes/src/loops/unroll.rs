@@ -59,6 +59,7 @@ pub fn unroll(function: &mut Function, target: &Target, is_eager: bool) -> bool 
             Some(Unroll::Full) => asked,
             Some(Unroll::By(1)) => continue,
             _ if promotes => promoting,
+            _ if !target.software && loads_in_pieces(function, blocks) => plain / 2,
             _ => plain,
         };
         let accesses = shared_accesses(function, blocks);
@@ -92,6 +93,16 @@ pub fn unroll(function: &mut Function, target: &Target, is_eager: bool) -> bool 
     }
     promote(function);
     true
+}
+
+/// Whether some blocks have a load too wide for one instruction. Among many of those, a driver
+/// puts the pieces so far apart that memory is fetched twice.
+fn loads_in_pieces(function: &Function, blocks: &[Block]) -> bool {
+    let insts = blocks.iter().flat_map(|&it| &function.blocks[it].insts);
+    let mut loads = insts
+        .map(|&it| &function.insts[it])
+        .filter(|it| matches!(it.op, Op::Load(_)));
+    loads.any(|load| load.results.len() as u32 * function.type_of(load.results[0]).bytes() > 16)
 }
 
 /// The accesses of some blocks to buffers, images and local memory.
