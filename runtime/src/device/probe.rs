@@ -30,7 +30,7 @@ pub(crate) fn complete_target(
     stream: &Stream,
 ) -> Result<Target> {
     let [single, double] = match device.adapter.driver {
-        // All of these GPUs agree, and the probes would be a twentieth of a first start.
+        // All of these GPUs agree, and the probes would take 7 MiB of a first start.
         vk::DriverId::NVIDIA_PROPRIETARY => {
             let native = reported.float64.native;
             [(true, false), (native, native)]
