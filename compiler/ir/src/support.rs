@@ -34,6 +34,11 @@ pub fn function(op: Op, operand: Type, result: Type, target: &Target) -> Option<
         // Drivers go through `float`, and so round twice.
         (Op::FConvert, F64, F16) => "__double_to_half",
         (Op::UToFloat, Type::I32, F32) if target.quirks.rounds_unsigned_twice => "__uint_to_float",
+        (Op::Floor | Op::Ceil | Op::RoundToZero | Op::RoundToEven, F64, _)
+            if target.quirks.misrounds_doubles =>
+        {
+            return software_double(op, operand, result);
+        }
         _ if target.int64 => return None,
         (Op::UDiv, I64, _) => "__divide_ulong",
         (Op::SDiv, I64, _) => "__divide_long",

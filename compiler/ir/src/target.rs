@@ -46,6 +46,8 @@ pub struct Quirks {
     /// A choice between the result of several bitwise operations and another value may get the
     /// wrong operations, on a processor with AVX-512.
     pub misorders_masked_logic: bool,
+    /// Doubles are rounded to whole numbers as if they were floats, on an x86 without AVX-512.
+    pub misrounds_doubles: bool,
     /// An unsigned word of 2³¹ or more is rounded twice on its way to a `float`.
     pub rounds_unsigned_twice: bool,
     /// Both arms of a branch run, even one that no lane takes.

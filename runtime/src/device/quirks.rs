@@ -69,6 +69,11 @@ const FAULTS: &[Fault] = &[
     },
     Fault {
         driver: vk::DriverId::MESA_LLVMPIPE,
+        fixed_in: None,
+        quirk: |quirks| &mut quirks.misrounds_doubles,
+    },
+    Fault {
+        driver: vk::DriverId::MESA_LLVMPIPE,
         fixed_in: Some(25),
         quirk: |quirks| &mut quirks.limits_loop_iterations,
     },
