@@ -238,3 +238,21 @@ fn a_window_has_each_of_its_places_once() {
         sum + open.sum::<usize>() as u32
     });
 }
+
+#[test]
+fn rounds_that_take_turns_over_a_private_array_keep_their_order() {
+    let body = "uint x[8];
+        for (int i = 0; i < 8; i++) x[i] = in[id + i];
+        for (int round = 0; round < 24; round++)
+            for (int i = 0; i < 8; i++)
+                x[(i + round) % 8] += x[(3 * i + round / 2) % 8] >> 1 ^ x[(i + 2 * round) % 8];
+        out[id] = x[0] ^ x[3] ^ x[7];";
+    check("", body, |input, id| {
+        let mut x = input[id..id + 8].to_vec();
+        for (round, i) in (0..24).flat_map(|round| (0..8).map(move |i| (round, i))) {
+            let mixed = x[(3 * i + round / 2) % 8] >> 1 ^ x[(i + 2 * round) % 8];
+            x[(i + round) % 8] = x[(i + round) % 8].wrapping_add(mixed);
+        }
+        x[0] ^ x[3] ^ x[7]
+    });
+}

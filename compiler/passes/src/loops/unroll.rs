@@ -66,12 +66,15 @@ pub fn unroll(function: &mut Function, target: &Target, is_eager: bool) -> bool 
         let affordable = access_room.checked_div(accesses).filter(|_| !promotes);
         // The first trip is there already.
         let affordable = affordable.map_or(usize::MAX, |more| more.saturating_add(1));
-        let budget = budget.min(if promotes && accesses <= LOCAL_ACCESS {
-            room_to_promote
-        } else {
-            room
-        });
-        let most_trips = affordable.min(budget / size);
+        let room_here = match promotes && accesses <= LOCAL_ACCESS {
+            true => room_to_promote,
+            false => room,
+        };
+        let lasting = match promotes && target.software {
+            true => size - folding_instructions(function, &loops, header),
+            false => size,
+        };
+        let most_trips = affordable.min(budget / lasting).min(room_here / size);
         if let Some(trips) = count_trips(function, &loops, header, most_trips) {
             room = room.saturating_sub(trips * size);
             room_to_promote = room_to_promote.saturating_sub(trips * size);
@@ -162,6 +165,31 @@ fn indexes_private_array(function: &Function, loops: &Loops, header: Block) -> b
         }
     }
     false
+}
+
+/// Roughly how many of a loop's instructions are gone once its counters are constant and its
+/// private arrays promoted.
+fn folding_instructions(function: &Function, loops: &Loops, header: Block) -> usize {
+    let mut fixed = FxHashSet::from_iter(constant_starts(function, loops, header).into_keys());
+    let blocks = loops.blocks[header].iter().map(|&it| &function.blocks[it]);
+    let mut count = 0;
+    for inst in blocks
+        .flat_map(|it| &it.insts)
+        .map(|&it| &function.insts[it])
+    {
+        let is_fixed = |&value: &Value| {
+            fixed.contains(&value)
+                || function.as_constant(value).is_some()
+                || matches!(function.def(value), Def::Slot(_))
+        };
+        if inst.op.is_pure() && inst.operands.iter().all(is_fixed) {
+            fixed.extend(&inst.results);
+            count += 1;
+        } else if matches!(inst.op, Op::Load(_) | Op::Store(_)) && is_fixed(&inst.operands[0]) {
+            count += 1;
+        }
+    }
+    count
 }
 
 fn base(function: &Function, mut pointer: Value) -> Value {
