@@ -126,3 +126,18 @@ fn a_chain_of_like_arms_gives_each_arm_its_own_constants() {
         arms[id % 6] ^ [(a & 0xf0f) >> 1, (a & 0xff00) >> 3][a as usize & 1]
     });
 }
+
+#[test]
+fn words_are_packed_at_every_place_of_a_long() {
+    let body = "ulong a = in[id], b = in[id + 1], sum = 0;
+        #pragma unroll
+        for (int place = 0; place < 64; place++)
+            sum = sum * 31 + ((a << place | b << (63 - place)) ^ b);
+        out[id] = sum ^ sum >> 32;";
+    crate::check("", body, |input, id| {
+        let [a, b] = [id, id + 1].map(|index| u64::from(input[index]));
+        let packed = (0..64).map(|place| (a << place | b << (63 - place)) ^ b);
+        let sum = packed.fold(0u64, |sum, it| sum.wrapping_mul(31).wrapping_add(it));
+        (sum ^ sum >> 32) as u32
+    });
+}

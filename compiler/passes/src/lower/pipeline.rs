@@ -214,8 +214,8 @@ impl Work<'_> {
             wide::split(&mut self.function);
         }
         self.clean("lowering integers");
-        if target.int64 && !target.software {
-            halves::use_halves(&mut self.function);
+        if target.int64 {
+            halves::use_halves(&mut self.function, target);
         }
     }
 }
