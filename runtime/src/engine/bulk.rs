@@ -17,7 +17,7 @@ use crate::{Result, trace};
 /// Transfers up to this size are staged inside a batch instead.
 pub(crate) const STAGED_BYTES: usize = 256 << 10;
 
-/// The largest piece. Larger ones fall out of the processor's cache.
+/// The largest piece that stays in the processor's cache.
 const PIECE_BYTES: usize = 2 << 20;
 
 /// The work that makes waking another thread worth its delay.
@@ -30,10 +30,14 @@ type Pieces<'a> = &'a (dyn Fn() -> Option<Piece> + Sync);
 
 /// Runs `work` on as many threads as the region deserves, this one included. It gets the pieces
 /// and their greatest size.
-fn share(extent: Extent, work: impl Fn(Pieces<'_>, usize) -> Result<()> + Sync) -> Result<()> {
+fn share(
+    extent: Extent,
+    most_bytes: usize,
+    work: impl Fn(Pieces<'_>, usize) -> Result<()> + Sync,
+) -> Result<()> {
     let threads = (extent.bytes() / BYTES_PER_THREAD).clamp(1, (*PROCESSORS).min(8));
     let piece_bytes = (extent.bytes() / (4 * threads)).next_power_of_two();
-    let piece_bytes = piece_bytes.clamp(STAGED_BYTES, PIECE_BYTES);
+    let piece_bytes = piece_bytes.clamp(STAGED_BYTES, most_bytes);
     let pieces = Mutex::new(extent.pieces(piece_bytes));
     let work = || work(&|| pieces.lock().next(), piece_bytes);
     if threads == 1 {
@@ -110,8 +114,14 @@ impl Engine {
             return Ok(());
         }
         let staged = matches!(source, Side::Host(_)) || matches!(target, Side::Host(_));
+        // The C library writes a long copy past the cache. That gains unless the target starts a
+        // little further into its page than the source, as memory from `malloc` does.
+        let most_direct = match target {
+            Side::Host(_) => PIECE_BYTES,
+            _ => usize::MAX,
+        };
         match (source.on_host(), target.on_host()) {
-            (Some(source), Some(target)) => share(extent, |pieces, _| {
+            (Some(source), Some(target)) => share(extent, most_direct, |pieces, _| {
                 while let Some((origin, piece)) = pieces() {
                     // SAFETY: both sides are valid until the command completes, and are idle.
                     unsafe { copy_on_host(source.at(origin), target.at(origin), piece) };
@@ -123,10 +133,10 @@ impl Engine {
                 self.transfers
                     .wait(self.transfers.record(Weight::Light, copy)?)
             }
-            (Some(host), None) => share(extent, |pieces, size| {
+            (Some(host), None) => share(extent, PIECE_BYTES, |pieces, size| {
                 self.relay(pieces, size, host, target, Direction::ToDevice)
             }),
-            (None, Some(host)) => share(extent, |pieces, size| {
+            (None, Some(host)) => share(extent, PIECE_BYTES, |pieces, size| {
                 self.relay(pieces, size, host, source, Direction::ToHost)
             }),
             (None, None) => unreachable!("copies within a device are recorded"),
