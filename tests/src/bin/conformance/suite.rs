@@ -20,7 +20,6 @@ const REDUCTIONS: &[(&str, &[&str])] = &[
         &["-internalIterations", "20", "-maxDeviceThreads", "256"],
     ),
     ("conversions", &["-[4096]"]),
-    ("half", &["-[4096]"]),
     ("thread_dimensions", &["-n", "256", "-b", "16777216"]),
 ];
 
